@@ -1,0 +1,33 @@
+/** Whether a Postgres `text` column can hold this string exactly. */
+export const isStorable = (text: string) => text.isWellFormed() && !text.includes('\0');
+
+/** The nearest string that Postgres can hold. For messages only, never for evidence. */
+export const toStorable = (text: string) => text.toWellFormed().replaceAll('\0', '\\0');
+
+export const clip = (text: string, length: number) =>
+  text.length <= length ? text : `${text.slice(0, length).toWellFormed()}…`;
+
+/** Users' text inside a message: short, on one line, and with its ends visible. */
+export const quote = (text: string, length = 80) => JSON.stringify(clip(text, length));
+
+export function listOf(items: readonly string[], most = 10): string {
+  const shown = items.slice(0, most).join(', ');
+  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+}
+
+export const countOf = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function sizeOf(bytes: number): string {
+  if (bytes % 2 ** 30 === 0) return `${bytes / 2 ** 30} GiB`;
+  return bytes % 2 ** 20 === 0 ? `${bytes / 2 ** 20} MiB` : `${bytes} bytes`;
+}
+
+export function codePoints(text: string): number {
+  const astral = /[\ud800-\udbff][\udc00-\udfff]/g;
+  let length = text.length;
+  while (astral.test(text)) length--;
+  return length;
+}
+
+export const byUtf8 = (a: string, b: string) =>
+  Buffer.compare(Buffer.from(a), Buffer.from(b)) || (a < b ? -1 : +(a > b));
