@@ -1,0 +1,38 @@
+import { type Expression, type RawBuilder, sql } from 'kysely';
+import type { Db } from './pool.js';
+
+const BATCH_BYTES = 8 * 2 ** 20;
+
+/** A list of whole numbers as an array. The driver's own encoding quotes and escapes every element. */
+export const ints = (values: readonly number[]) => sql<number[]>`${`{${values.join(',')}}`}::int[]`;
+export const bigints = (values: readonly number[]) => sql<number[]>`${`{${values.join(',')}}`}::bigint[]`;
+
+/** The stored size of some text columns. It reads none of their text. */
+export const bytesOf = (columns: readonly string[]) =>
+  sql<number>`${sql.join([sql`0`, ...columns.map((column) => sql`coalesce(octet_length(${sql.ref(column)}), 0)`)], sql` + `)}`;
+
+/**
+ * The first rows of an ordered query that has a `bytes` column: as many as fit one batch, and at least one.
+ * `cut` says whether the budget may have left rows out.
+ */
+export async function firstBatch<Row>(db: Db, query: Expression<Row>, bytes: RawBuilder<unknown> = sql`bytes`) {
+  const { rows } = await sql<Row & { upto: number }>`
+    select * from (select *, sum(${bytes}) over (rows unbounded preceding) as upto from (${query} offset 0) q) q
+    where upto - (${bytes}) < ${sql.lit(BATCH_BYTES)}`.execute(db);
+  return { rows: rows as Row[], cut: (rows.at(-1)?.upto ?? 0) >= BATCH_BYTES };
+}
+
+export const secondsFromNow = (seconds: number) => sql<Date>`clock_timestamp() + make_interval(secs => ${seconds})`;
+
+export function packInts(values: readonly number[]): Buffer {
+  const packed = Buffer.allocUnsafe(4 * values.length);
+  for (const [index, value] of values.entries()) packed.writeInt32BE(value, 4 * index);
+  return packed;
+}
+
+/** Reads what `packInts` wrote, or `string_agg(int4send(...), '')`. */
+export function unpackInts(packed: Buffer | null): Int32Array {
+  const values = new Int32Array((packed?.length ?? 0) / 4);
+  for (let index = 0; index < values.length; index++) values[index] = packed!.readInt32BE(4 * index);
+  return values;
+}
