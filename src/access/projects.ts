@@ -1,0 +1,76 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { sql } from 'kysely';
+import type { Config } from '../config.js';
+import type { Db } from '../db/pool.js';
+import { StartupError } from '../errors.js';
+import { createKey, hashKey } from './keys.js';
+
+export const DEFAULT_PROJECT = 'default';
+
+export const adminKeyFile = (config: Config) => join(config.dataDir, 'admin.key');
+
+const insertProject = (db: Db, name: string) =>
+  db
+    .insertInto('projects')
+    .values({ name })
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('id')
+    .executeTakeFirst();
+
+/** Makes a Project, and returns its first admin key. */
+export function createProject(db: Db, name: string): Promise<string> {
+  return db.transaction().execute(async (trx) => {
+    if (!(await insertProject(trx, name)))
+      throw new StartupError(`The Project "${name}" exists. For a new admin key, run "casebook keys create ${name}".`);
+    return createAdminKey(trx, name);
+  });
+}
+
+export async function createAdminKey(db: Db, projectName: string): Promise<string> {
+  const project = await db.selectFrom('projects').select('id').where('name', '=', projectName).executeTakeFirst();
+  if (!project) throw new StartupError(`No Project "${projectName}". "casebook projects list" names them.`);
+  return (await createKey(db, project.id, 'admin', ['admin'])).key;
+}
+
+export async function listProjects(db: Db): Promise<string[]> {
+  return (await db.selectFrom('projects').select('name').orderBy('name').execute()).map(({ name }) => name);
+}
+
+/** Gives the default Project an admin key: the configured one, or else a new one in the data folder if it never had any. */
+export function ensureAdminKey(db: Db, config: Config): Promise<void> {
+  return db.transaction().execute(async (trx) => {
+    await insertProject(trx, DEFAULT_PROJECT);
+    const { id } = await trx
+      .selectFrom('projects')
+      .select('id')
+      .where('name', '=', DEFAULT_PROJECT)
+      .forNoKeyUpdate()
+      .executeTakeFirstOrThrow();
+    if (config.adminKey) {
+      await trx
+        .insertInto('api_keys')
+        .values({
+          project_id: id,
+          name: 'CASEBOOK_ADMIN_KEY',
+          scopes: ['admin'],
+          hash: hashKey(config.adminKey),
+          from_environment: true,
+        })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+      return;
+    }
+    const admins = trx
+      .selectFrom('api_keys')
+      .select('id')
+      .where('project_id', '=', id)
+      .where('from_environment', '=', false);
+    if (await admins.where(sql<boolean>`'admin' = any (scopes)`).executeTakeFirst()) return;
+    await mkdir(config.dataDir, { recursive: true, mode: 0o700 });
+    await writeFile(adminKeyFile(config), `${await createAdminKey(trx, DEFAULT_PROJECT)}\n`, {
+      mode: 0o600,
+      flush: true,
+    });
+  });
+}

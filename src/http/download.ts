@@ -1,0 +1,23 @@
+import { Readable } from 'node:stream';
+import type { FastifyReply } from 'fastify';
+
+export const MEDIA_TYPES = {
+  csv: 'text/csv',
+  jsonl: 'application/x-ndjson',
+  json: 'application/json',
+  xlsx: 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
+  md: 'text/markdown',
+  xml: 'application/xml',
+  html: 'text/html',
+};
+
+export type Extension = keyof typeof MEDIA_TYPES;
+export type Chunks = AsyncIterable<string | Buffer>;
+
+/** Streams a file with backpressure. If `chunks` fails midway the connection is cut, so the file never looks whole. */
+export function download(reply: FastifyReply, name: string, extension: Extension, chunks: Chunks): never {
+  return reply
+    .type(extension === 'xlsx' ? MEDIA_TYPES.xlsx : `${MEDIA_TYPES[extension]}; charset=utf-8`)
+    .header('content-disposition', `attachment; filename="${name.replace(/[^\w.-]/g, '_')}.${extension}"`)
+    .send(Readable.from(chunks, { objectMode: false })) as never;
+}

@@ -1,0 +1,57 @@
+import { type TSchema, Type } from '@sinclair/typebox';
+import { Problem } from '../errors.js';
+import { tryParseJson } from '../json/parse.js';
+import { isStorable } from '../text.js';
+import { Nullable, Strict } from './schemas.js';
+
+export const paging = {
+  limit: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: 1000,
+      description: 'Items per page, 100 by default. A page of very large items is shorter.',
+    }),
+  ),
+  cursor: Type.Optional(Type.String({ description: "The previous page's `next_cursor`." })),
+};
+
+export const PageQuery = Strict(paging);
+
+export interface PageRequest {
+  limit?: number;
+  cursor?: string;
+}
+
+export const Page = <Item extends TSchema>(item: Item) =>
+  Strict(
+    { items: Type.Array(item), next_cursor: Nullable(Type.String(), { description: 'Null on the last page.' }) },
+    { title: `${item.title}Page`, description: 'One page of the list.' },
+  );
+
+type Key = (string | number)[];
+
+/** The page's size, and the key after which it starts. `first` is that key on the first page. */
+export function readPage<K extends Key>({ limit = 100, cursor }: PageRequest, ...first: K) {
+  const after = cursor === undefined ? first : tryParseJson(Buffer.from(cursor, 'base64url').toString());
+  const fits = (part: unknown, index: number) =>
+    typeof first[index] === 'string' ? typeof part === 'string' && isStorable(part) : Number.isSafeInteger(part);
+  if (!Array.isArray(after) || after.length !== first.length || !after.every(fits)) {
+    throw new Problem('invalid_request', 'The cursor is not one that this list gave. Send next_cursor unchanged.');
+  }
+  return { limit, after: after as { [Index in keyof K]: K[Index] extends string ? string : number } };
+}
+
+/** Makes a page of rows that were fetched with `limit + 1`. `cut` says that they were cut short for their size. */
+export function toPage<Row, Item>(
+  { rows, cut = false }: { rows: Row[]; cut?: boolean },
+  limit: number,
+  keyOf: (row: Row) => Key,
+  present: (row: Row) => Item,
+) {
+  const shown = rows.slice(0, limit);
+  const last = cut || rows.length > limit ? shown.at(-1) : undefined;
+  return {
+    items: shown.map(present),
+    next_cursor: last === undefined ? null : Buffer.from(JSON.stringify(keyOf(last))).toString('base64url'),
+  };
+}

@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { utf8toString } from '@exodus/bytes/utf8.js';
+import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
+import Fastify, {
+  type FastifyBaseLogger,
+  type FastifyInstance,
+  type FastifyReply,
+  type RawServerDefault,
+} from 'fastify';
+import type { Config } from '../config.js';
+import { messageOf, Problem } from '../errors.js';
+import { parseJson } from '../json/parse.js';
+import { writeJson } from '../json/write.js';
+import { sendProblem } from './problems.js';
+import { Strict } from './schemas.js';
+import { validatorCompiler } from './validation.js';
+
+export type App = FastifyInstance<
+  RawServerDefault,
+  IncomingMessage,
+  ServerResponse,
+  FastifyBaseLogger,
+  TypeBoxTypeProvider
+>;
+
+const UNREAD_BODY_MS = 5000;
+
+function parseBody(body: Buffer, maxDepth: number) {
+  if (body.length === 0) return undefined;
+  try {
+    return parseJson(utf8toString(body).trim(), { maxDepth, respell: true });
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    throw new Problem('invalid_request', `The body is not JSON in UTF-8: ${messageOf(error)}.`);
+  }
+}
+
+/** Asks for the body of a request that waits for "100 Continue". Until then, a refusal costs the client no upload. */
+export function askForBody(reply: FastifyReply): void {
+  if (reply.request.headers.expect) reply.raw.writeContinue();
+}
+
+/** Aborts when the client leaves, or has been answered. */
+export function whileConnected(reply: FastifyReply): AbortSignal {
+  const controller = new AbortController();
+  const leave = () => controller.abort(new Problem('invalid_request', 'The client closed the connection.'));
+  if (reply.raw.destroyed) leave();
+  else reply.raw.once('close', leave);
+  return controller.signal;
+}
+
+/** A server with Casebook's conventions and no routes. */
+export function createServer({
+  config,
+  log,
+  draining,
+}: {
+  config: Config;
+  log: FastifyBaseLogger;
+  draining: AbortSignal;
+}): App {
+  const app = Fastify({
+    loggerInstance: log,
+    genReqId: ({ headers }) => /^[\w.-]{1,100}$/.exec(String(headers['x-request-id'] ?? ''))?.[0] ?? randomUUID(),
+    bodyLimit: config.limits.rowBytes,
+    routerOptions: { maxParamLength: 2048 },
+    exposeHeadRoutes: false,
+    return503OnClosing: false,
+    frameworkErrors: sendProblem,
+  }).withTypeProvider<TypeBoxTypeProvider>();
+
+  app.server.on('checkContinue', (request, response) => app.server.emit('request', request, response));
+  app.setValidatorCompiler(validatorCompiler);
+  // Fastify's own serializer coerces values to the schema, and knows no exact numbers.
+  app.setSerializerCompiler(() => writeJson);
+  app.setErrorHandler(sendProblem);
+  app.setNotFoundHandler(({ method, url }) => {
+    throw new Problem('not_found', `No route ${method} ${url.split('?')[0]}. The routes are listed at /docs.`);
+  });
+
+  // Any content type is read as JSON, because `curl -d` labels its body as a form.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, async (_request: unknown, body: Buffer) =>
+    parseBody(body, config.limits.jsonDepth),
+  );
+
+  app.addHook('onRoute', (route) => {
+    if (!route.url.startsWith('/docs')) route.schema = { querystring: Strict({}), ...route.schema };
+  });
+  app.addHook('onRequest', async (request, reply) => {
+    reply.headers({ 'x-request-id': request.id, 'x-content-type-options': 'nosniff' });
+    // Silence is a stall only while the client owes us bytes, or we cannot get rid of ours.
+    reply.raw.setTimeout(config.clientTimeoutMs).on('timeout', () => {
+      const { complete, readableLength, socket } = request.raw;
+      if ((!complete && readableLength === 0) || socket.writableLength > 0) socket.destroy();
+    });
+  });
+  app.addHook('preParsing', async (request, reply) => {
+    if (!request.routeOptions.config.upload) askForBody(reply);
+  });
+  app.addHook('onResponse', async ({ raw }) => {
+    // A connection that is kept alive would hold up the shutdown.
+    if (draining.aborted) setImmediate(() => app.server.closeIdleConnections());
+    if (raw.complete) return;
+    // Closing at once would reset the connection before the client has read the refusal.
+    raw.unpipe().resume();
+    setTimeout(() => raw.complete || raw.socket.destroy(), UNREAD_BODY_MS).unref();
+  });
+  return app;
+}
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** The handler reads the body itself, as a stream. */
+    upload?: boolean;
+  }
+}

@@ -1,0 +1,71 @@
+import type { Static, TSchema } from '@sinclair/typebox';
+import { Ajv, type ErrorObject, type Options } from 'ajv';
+import { fullFormats } from 'ajv-formats/dist/formats.js';
+import type { FastifySchemaCompiler } from 'fastify';
+import { Problem } from '../errors.js';
+import { isStorable, listOf, quote } from '../text.js';
+
+const FORMAT_NAMES: Record<string, string> = {
+  text: 'well-formed text without NUL',
+  moment: 'a time such as 2026-05-01T12:00:00Z, or a date (in a URL, write + as %2B)',
+};
+
+function isMoment(text: string): boolean {
+  const format = fullFormats[text.length === 10 ? 'date' : 'date-time'] as { validate(text: string): boolean };
+  return format.validate(text) && Date.parse(text) >= Date.parse('0001-01-01');
+}
+
+const options: Options = {
+  verbose: true,
+  discriminator: true,
+  strictTypes: false,
+  formats: { text: isStorable, moment: isMoment },
+};
+// Only URLs and form fields are coerced. In a body that would turn null into 0.
+const exact = new Ajv(options);
+const coercing = new Ajv({ ...options, coerceTypes: 'array' });
+
+function describe(errors: ErrorObject[], noun: string): string {
+  // A union reports every branch. The deepest error is from the branch that was meant.
+  const error = errors.reduce((best, next) => (next.instancePath.length > best.instancePath.length ? next : best));
+  const path = error.instancePath.slice(1).replaceAll('/', '.');
+  const named = (name: string) => `${noun} ${quote(path ? `${path}.${name}` : name)}`;
+  const subject = path ? `The ${noun} ${quote(path)}` : 'The body';
+  const { params, parentSchema } = error;
+  switch (error.keyword) {
+    case 'additionalProperties':
+      return `Unknown ${named(params.additionalProperty)}. Known here: ${listOf(Object.keys(parentSchema?.properties), 40) || 'none'}.`;
+    case 'required':
+      return `The ${named(params.missingProperty)} is required.`;
+    case 'enum':
+      return `${subject} must be one of: ${params.allowedValues.join(', ')}.`;
+    case 'format':
+      return `${subject} must be ${FORMAT_NAMES[params.format]}.`;
+    case 'discriminator': {
+      const tags = parentSchema?.oneOf.map((branch: TSchema) => branch.properties[params.tag].const);
+      return `The ${named(params.tag)} must be one of: ${tags.join(', ')}.`;
+    }
+    default:
+      return `${subject} ${error.message}.${path && parentSchema?.description ? ` ${parentSchema.description}` : ''}`;
+  }
+}
+
+/** Compiles on first use, which keeps the start quick. Parameters are converted in place. */
+export function validator<S extends TSchema>(schema: S, noun: 'field' | 'parameter') {
+  return (data: unknown): Static<S> => {
+    const validate = (noun === 'field' ? exact : coercing).compile(schema);
+    if (validate(data)) return data as Static<S>;
+    throw new Problem('invalid_request', describe(validate.errors!, noun));
+  };
+}
+
+export const validatorCompiler: FastifySchemaCompiler<TSchema> = ({ schema, httpPart }) => {
+  const check = validator(schema, httpPart === 'body' ? 'field' : 'parameter');
+  return (data) => {
+    try {
+      return { value: check(data ?? {}) };
+    } catch (error) {
+      return { error: error as Problem };
+    }
+  };
+};
