@@ -1,0 +1,193 @@
+import { Problem } from '../errors.js';
+import { tryParseJson } from '../json/parse.js';
+import { emptyObject, isObject, type Json, type JsonObject, pathSteps, valueAt } from '../json/value.js';
+import { listOf, quote } from '../text.js';
+import type { Reading, Row, RowSpec } from './rows.js';
+
+const METADATA = 'metadata.';
+const MOST_REPORTED = 200;
+
+/** Names match whatever their letter case, outer spaces, or space for underscore. */
+export const normalName = (name: string) => name.trim().toLowerCase().replace(/\s+/g, '_');
+
+export const looksLikeId = (name: string) =>
+  /^(u?u?id|key)$|[_.-]id$|^(case|task|sample|test|q)id$/.test(normalName(name)) || /[a-z]I[dD]$/.test(name);
+
+/** Where a column's value goes: to a field or a metadata key, from the cell itself or from a path inside it. */
+export interface Target {
+  field?: string;
+  metadataKey?: string;
+  steps: string[];
+}
+
+interface Assignment {
+  name: string;
+  from: string;
+}
+
+function parseAssignments(option: string | undefined, spec: RowSpec): Assignment[] {
+  const assignments = (option?.split(',') ?? []).map((pair) => {
+    const [, name = '', from] = /^\s*([^:]+?)\s*:\s*(\S.*?)\s*$/s.exec(pair) ?? [];
+    if (!from)
+      throw new Problem(
+        'invalid_request',
+        `columns holds ${quote(pair)}. Write field:column pairs, such as columns=case_id:task_id,output:answer.`,
+      );
+    if (!spec.fields.includes(name) && name !== 'metadata' && !name.startsWith(METADATA)) {
+      throw new Problem(
+        'invalid_request',
+        `columns names the field ${quote(name)}. The field comes first, and is one of: ${spec.fields.join(', ')}, metadata.NAME.`,
+      );
+    }
+    return { name, from };
+  });
+  const twice = assignments.find(({ name }, index) => assignments.findIndex((other) => other.name === name) < index);
+  if (twice) throw new Problem('invalid_request', `columns names the field ${quote(twice.name)} twice. Keep one.`);
+  return assignments;
+}
+
+const targetOf = (name: string, steps: string[] = []): Target =>
+  name.startsWith(METADATA) ? { metadataKey: name.slice(METADATA.length), steps } : { field: name, steps };
+
+/** Decides what each column of a table, or key of a JSON record, means. */
+export class Columns {
+  readonly assignments: Assignment[];
+  private readonly known = new Map<string, Target[]>();
+  private readonly found = new Set<string>();
+
+  constructor(
+    readonly spec: RowSpec,
+    option: string | undefined,
+    private readonly reading: Reading,
+  ) {
+    this.assignments = parseAssignments(option, spec);
+  }
+
+  /** Whether a header cell with this name would be read as a field. */
+  recognises(column: string): boolean {
+    return this.assigned(column).length > 0 || this.spec.fields.includes(normalName(column));
+  }
+
+  targets(column: string): Target[] {
+    let targets = this.known.get(column);
+    if (targets) return targets;
+    targets = this.assigned(column);
+    if (targets.length === 0) targets = this.byName(column);
+    if (this.known.size < MOST_REPORTED || targets.some(({ field }) => field)) {
+      this.known.set(column, targets);
+      const names = targets.map(({ field, metadataKey }) => field ?? METADATA + metadataKey);
+      this.reading.columns.set(column, names.join(', ') || 'ignored');
+    }
+    return targets;
+  }
+
+  /** Puts one cell's value into its row. */
+  place(row: Row, targets: Target[], cell: Json): void {
+    for (const { field, metadataKey, steps } of targets) {
+      const value = steps.length === 0 ? cell : valueAt(typeof cell === 'string' ? tryParseJson(cell) : cell, steps);
+      if (value === undefined) continue;
+      if (field === 'metadata') this.addMetadataObject(row, value);
+      else if (field === undefined) this.addMetadata(row, metadataKey!, value);
+      else if (row.values[field] !== undefined) row.fault ??= `Two keys of this row both mean ${field}. Keep one.`;
+      else row.values[field] = value;
+      if (steps.length > 0 || !this.reading.isTable) this.found.add(field ?? METADATA + metadataKey);
+    }
+  }
+
+  bind(line: number, record: JsonObject): Row {
+    const row: Row = { line, values: {} };
+    for (const key of Object.keys(record)) this.place(row, this.targets(key), record[key] as Json);
+    return row;
+  }
+
+  /** Applies only the `columns` option to a record that a source has read. */
+  bindAssigned(line: number, record: JsonObject): Row {
+    const row: Row = { line, values: {} };
+    if (this.assignments.length === 0) return row;
+    for (const key of Object.keys(record)) this.place(row, this.assigned(key), record[key] as Json);
+    return row;
+  }
+
+  /** Notes that the file has these fields, though no row may give them a value. */
+  declare(names: Iterable<string>): void {
+    for (const name of names) this.found.add(name);
+  }
+
+  /** Refuses a file that lacks a required field, or a column that `columns` names. */
+  requireAll(columns: string[]): void {
+    const lost = this.assignments.find(({ name }) => !this.found.has(name));
+    if (lost)
+      throw missingColumn(
+        `${quote(lost.from)}, which columns names for ${lost.name}`,
+        columns,
+        'Correct the columns option.',
+      );
+    const absent = this.spec.required
+      .filter((group) => !group.some((field) => this.found.has(field)))
+      .map((group) => group[0]!);
+    if (absent.length === 0) return;
+    const spare = columns.filter((column) => !this.recognises(column));
+    const likely = (field: string) => spare.find((column) => looksLikeId(column) === (field === 'case_id')) ?? 'COLUMN';
+    const pairs = [
+      ...this.assignments.map(({ name, from }) => `${name}:${from}`),
+      ...absent.map((field) => `${field}:${likely(field)}`),
+    ];
+    const headless = this.reading.isTable
+      ? ` If the file has no header, give positions from 1: columns=${absent.map((field, index) => `${field}:${index + 1}`)}.`
+      : '';
+    throw missingColumn(
+      absent.join(' and '),
+      columns,
+      `Say which column holds it, for example columns=${pairs.join(',')}.${headless}`,
+    );
+  }
+
+  private assigned(column: string): Target[] {
+    const name = normalName(column);
+    return this.assignments.flatMap((assignment) => {
+      if (normalName(assignment.from) === name) return [targetOf(assignment.name)];
+      const [root = '', ...steps] = pathSteps(assignment.from);
+      return normalName(root) === name ? [targetOf(assignment.name, steps)] : [];
+    });
+  }
+
+  private byName(column: string): Target[] {
+    const name = normalName(column);
+    const isFree = !this.assignments.some((assignment) => assignment.name === name);
+    if (isFree && (name === 'metadata' || this.spec.fields.includes(name))) return [targetOf(name)];
+    if (this.spec.ignored?.includes(name)) return [];
+    const key = column.trim();
+    return [{ metadataKey: name.startsWith(METADATA) ? key.slice(METADATA.length) : key, steps: [] }];
+  }
+
+  private addMetadataObject(row: Row, cell: Json): void {
+    const value = typeof cell === 'string' && cell.trimStart().startsWith('{') ? tryParseJson(cell) : cell;
+    if (isObject(value)) for (const [key, member] of Object.entries(value)) this.setMetadata(row, key, member);
+    else if (cell !== null) this.addMetadata(row, 'metadata', cell);
+  }
+
+  private addMetadata(row: Row, key: string, value: Json): void {
+    if (value !== '' || !this.reading.isTable) this.setMetadata(row, key, value);
+  }
+
+  private setMetadata(row: Row, key: string, value: Json): void {
+    row.metadata ??= emptyObject();
+    if (key in row.metadata && row.metadata[key] !== value)
+      row.fault ??= `The metadata key ${quote(key)} is given twice, with different values. Keep one.`;
+    row.metadata[key] = value;
+  }
+}
+
+export const missingColumn = (what: string, columns: string[], remedy: string) =>
+  new Problem(
+    'missing_column',
+    `No column for ${what}. The columns found are: ${
+      listOf(
+        columns.map((name) => quote(name)),
+        30,
+      ) || 'none'
+    }. ${remedy}`,
+    {
+      columns: columns.slice(0, MOST_REPORTED),
+    },
+  );

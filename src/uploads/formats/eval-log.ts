@@ -1,0 +1,34 @@
+import { utf8toString } from '@exodus/bytes/utf8.js';
+import type { Entry } from 'yauzl';
+import type { Config } from '../../config.js';
+import { rowTooLarge } from '../rows.js';
+import { uploadTooLarge } from '../spool.js';
+import { type JsonRecord, readRecord } from './json.js';
+import { damagedZip, expandedSize, type Zip } from './zip.js';
+
+const BATCH_BYTES = 1 << 20;
+
+function textOf(content: Buffer): string {
+  try {
+    return utf8toString(content);
+  } catch {
+    throw damagedZip();
+  }
+}
+
+/** The samples of an Inspect `.eval` log. A sample's place in the archive stands for its line. */
+export async function* readEvalLog(zip: Zip, config: Config): AsyncGenerator<JsonRecord[]> {
+  const { limits } = config;
+  const samples = [...zip.entries.values()].filter(({ fileName }) => /^samples\/.*\.json$/.test(fileName));
+  if (samples.length === 0) throw damagedZip();
+  if (expandedSize(samples) > limits.uploadBytes) throw uploadTooLarge(config);
+  const oversize = samples.findIndex((entry) => entry.uncompressedSize > limits.rowBytes);
+  if (oversize >= 0) throw rowTooLarge(oversize + 1, limits);
+
+  const read = async (entry: Entry, index: number) => readRecord(textOf(await zip.read(entry)), index + 1, limits);
+  for (let start = 0, end = 0; start < samples.length; start = end) {
+    for (let bytes = 0; end < samples.length && bytes < BATCH_BYTES; end++)
+      bytes += samples[end]!.uncompressedSize + 1024;
+    yield await Promise.all(samples.slice(start, end).map((entry, offset) => read(entry, start + offset)));
+  }
+}

@@ -1,0 +1,65 @@
+import type { Limits } from '../config.js';
+import { Problem } from '../errors.js';
+import type { Json, JsonObject } from '../json/value.js';
+import { sizeOf } from '../text.js';
+
+/** What one kind of upload holds. */
+export interface RowSpec {
+  fields: readonly string[];
+  /** The file must have one field of each group. */
+  required: readonly (readonly string[])[];
+  /** Fields for which a workbook's numeric cells stay numbers. */
+  numeric?: readonly string[];
+  /** Columns that are read past, in place of becoming metadata. */
+  ignored?: readonly string[];
+  /** Whether a tool's result file may stand in for plain rows. */
+  fromTools?: boolean;
+}
+
+/** One row of any format. In a table, a field whose cell is blank is `''`. */
+export interface Row {
+  line: number;
+  values: { [field: string]: Json | undefined };
+  metadata?: JsonObject;
+  /** Why the row cannot be read. */
+  fault?: string;
+}
+
+/** What the reader has learnt about the file. It is complete once every row has been read. */
+export interface Reading {
+  format: string;
+  source: string | null;
+  /** Cells are untyped, and may be blank. */
+  isTable: boolean;
+  separator?: string;
+  /** For each column found, the field that it was read as. */
+  columns: Map<string, string>;
+}
+
+/** A fault of one row. The other rows are still read. */
+export class RowFault {
+  constructor(readonly detail: string) {}
+}
+
+export const BATCH_ROWS = 2000;
+
+export const isTooLong = (text: string, limits: Limits) =>
+  text.length > limits.rowBytes / 3 && Buffer.byteLength(text) > limits.rowBytes;
+
+export const rowTooLarge = (line: number, limits: Limits, advice = 'Shorten it or leave it out.') =>
+  new Problem('too_large', `Line ${line}: the row is larger than the limit of ${sizeOf(limits.rowBytes)}. ${advice}`);
+
+export const documentTooLarge = (limits: Limits) =>
+  new Problem(
+    'too_large',
+    `A JSON document or a workbook is limited to ${sizeOf(limits.documentBytes)}, expanded. Send JSON Lines or CSV, which are streamed.`,
+  );
+
+export function checkRowCount(count: number, limits: Limits): void {
+  if (count > limits.rows) {
+    throw new Problem(
+      'limit_exceeded',
+      `The file has more than the limit of ${limits.rows} rows, blank ones included. Split it into several files.`,
+    );
+  }
+}

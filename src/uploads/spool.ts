@@ -1,0 +1,92 @@
+import { randomUUID } from 'node:crypto';
+import { type FileHandle, mkdir, open, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+import type { Config } from '../config.js';
+import { codeOf, Problem } from '../errors.js';
+import { peek } from '../streams.js';
+import { sizeOf } from '../text.js';
+
+const CHUNK_BYTES = 256 * 1024;
+
+export const spoolFolder = (config: Config) => join(config.dataDir, 'spool');
+
+export const uploadTooLarge = (config: Config) =>
+  new Problem(
+    'too_large',
+    `The upload is larger than the limit of ${sizeOf(config.limits.uploadBytes)}, after gunzip. Split it into several files.`,
+  );
+
+/** Joins the socket's small chunks, so that the first one holds the magic number and each write is worth its call. */
+async function* gather(body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let held: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    held.push(chunk);
+    size += chunk.length;
+    if (size < CHUNK_BYTES) continue;
+    yield Buffer.concat(held);
+    held = [];
+    size = 0;
+  }
+  yield Buffer.concat(held);
+}
+
+/** An upload on disk, after gunzip. Its file has no name, so it is gone when it is closed or the process dies. */
+export class Spool {
+  size = 0;
+
+  private constructor(readonly handle: FileHandle) {}
+
+  static async from(body: AsyncIterable<Buffer>, config: Config): Promise<Spool> {
+    await mkdir(spoolFolder(config), { recursive: true, mode: 0o700 });
+    const path = join(spoolFolder(config), randomUUID());
+    const spool = new Spool(await open(path, 'wx+', 0o600));
+    try {
+      await rm(path, { force: true });
+      const [head, chunks] = await peek(gather(body));
+      const append = (source: AsyncIterable<Buffer>) => spool.append(source, config);
+      if (head?.[0] === 0x1f && head[1] === 0x8b)
+        await pipeline(chunks, createGunzip({ chunkSize: CHUNK_BYTES }), append);
+      else await append(chunks);
+      return spool;
+    } catch (error) {
+      await spool.close();
+      if (!codeOf(error).startsWith('Z_')) throw error;
+      throw new Problem('invalid_upload', 'The gzip file is cut short or damaged. Compress it and send it again.');
+    }
+  }
+
+  async read(position: number, length: number): Promise<Buffer> {
+    const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - position)));
+    const { bytesRead } = await this.handle.read(buffer, 0, buffer.length, position);
+    return buffer.subarray(0, bytesRead);
+  }
+
+  async *chunks(): AsyncGenerator<Buffer> {
+    for (let position = 0; position < this.size; position += CHUNK_BYTES) yield await this.read(position, CHUNK_BYTES);
+  }
+
+  close(): Promise<void> {
+    return this.handle.close();
+  }
+
+  private async append(source: AsyncIterable<Buffer>, config: Config): Promise<void> {
+    const { uploadBytes, documentBytes, rowBytes } = config.limits;
+    let unbroken = 0;
+    for await (const chunk of source) {
+      this.size += chunk.length;
+      if (this.size > uploadBytes) throw uploadTooLarge(config);
+      // No format allows this, so a gzip file of one endless line need not be expanded any further.
+      unbroken = chunk.includes(0x0a) || chunk.includes(0x0d) ? 0 : unbroken + chunk.length;
+      if (unbroken > Math.max(documentBytes, 4 * rowBytes)) {
+        throw new Problem(
+          'too_large',
+          `One line is past the limits of ${sizeOf(rowBytes)} for a row and ${sizeOf(documentBytes)} for a JSON document. Send JSON Lines.`,
+        );
+      }
+      await this.handle.writeFile(chunk);
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import { Problem } from '../errors.js';
+import { countOf, quote } from '../text.js';
+import { type Columns, normalName, type Target } from './columns.js';
+import type { Row } from './rows.js';
+
+/** CSV has only text. A workbook also has numbers and dates. */
+export type Cell = string | number | Date;
+
+/** How many rows of titles and blanks may stand above the header. */
+export const HEADER_SEARCH_ROWS = 50;
+
+const isBlank = (cell: Cell) => typeof cell === 'string' && cell.trim() === '';
+const filled = (cells: Cell[]) => cells.filter((cell) => !isBlank(cell)).length;
+const isUnnamed = (name: string) => /^\s*(Unnamed: \d+)?\s*$/.test(name);
+
+const isPositional = ({ assignments }: Columns) =>
+  assignments.length > 0 && assignments.every(({ from }) => /^[1-9]\d{0,4}$/.test(from));
+
+/**
+ * Finds the header among a table's first rows: the first that names two fields, else the first that names one and
+ * has nothing but titles above it. `score` counts those names, so that separators and sheets can be compared.
+ */
+export function findHeader(rows: Iterable<Cell[]>, columns: Columns): { index: number; score: number; width: number } {
+  const positional = isPositional(columns);
+  let best: ReturnType<typeof findHeader> | undefined;
+  let onlyTitles = true;
+  let index = -1;
+  for (const cells of rows) {
+    index++;
+    const width = filled(cells);
+    if (width === 0) continue;
+    if (positional) return { index, score: 0, width };
+    const score = cells.filter((cell) => columns.recognises(String(cell))).length;
+    if (score >= 2) return { index, score, width };
+    if (onlyTitles && (!best || score > best.score || (score === best.score && best.width === 1 && best.score === 0)))
+      best = { index, score, width };
+    onlyTitles &&= width === 1;
+  }
+  return best ?? { index: 0, score: 0, width: 0 };
+}
+
+/** Turns a table's rows of cells into Rows. The first row that it is given is the header, if the table has one. */
+export class Table {
+  private header?: string[];
+  private targets: (Target[] | undefined)[] = [];
+  private named = false;
+  /** A row must reach this many cells. */
+  private needed = 0;
+
+  constructor(private readonly columns: Columns) {}
+
+  read(line: number, cells: Cell[], fault?: string): Row | undefined {
+    if (cells.every(isBlank)) return undefined;
+    this.header ??= this.readHeader(cells.map(String));
+    // The header itself, and its repeats in files that were joined end to end.
+    if (this.named && this.header.every((name, index) => name === String(cells[index] ?? '').replace(/^\ufeff/, '')))
+      return undefined;
+    const row: Row = { line, values: {}, fault };
+    if (cells.length < this.needed) {
+      row.fault ??= `The row has ${countOf(cells.length, 'field')} and the header has ${this.targets.length}. A value with a line break must be in double quotes.`;
+    }
+    for (let index = 0; index < Math.max(cells.length, this.targets.length); index++) {
+      const cell = cells[index] ?? '';
+      const targets = this.targets[index];
+      if (targets) this.columns.place(row, targets, typeof cell === 'string' ? cell : this.typed(cell, targets, row));
+      else if (!isBlank(cell)) {
+        const count = cells.findLastIndex((other) => !isBlank(other)) + 1;
+        row.fault ??= `The row has ${count} fields and the header has ${this.targets.length}. A value that holds the separator must be in double quotes.`;
+        break;
+      }
+    }
+    return row;
+  }
+
+  private readHeader(cells: string[]): string[] {
+    const { assignments, spec } = this.columns;
+    const positional = isPositional(this.columns);
+    this.named =
+      !positional || assignments.some(({ name, from }) => normalName(cells[Number(from) - 1] ?? '') === name);
+    const names = positional
+      ? cells.map((_, index) => String(index + 1))
+      : cells.slice(0, cells.findLastIndex((name) => !isUnnamed(name)) + 1);
+    const seen = new Set<string>();
+    this.targets = names.map((name, index) => {
+      // Unnamed columns on the left are an index or a margin.
+      if (isUnnamed(name)) return seen.size === 0 ? [] : this.columns.targets(`column ${index + 1}`);
+      if (seen.has(normalName(name)))
+        throw new Problem('duplicate_column', `Two columns are named ${quote(name.trim())}. Rename or remove one.`);
+      seen.add(normalName(name));
+      return this.columns.targets(name);
+    });
+    const fieldsAt = (targets: Target[] = []) =>
+      targets.map(({ field, metadataKey }) => field ?? `metadata.${metadataKey}`);
+    this.columns.declare(
+      this.targets.flatMap((targets) => fieldsAt(targets?.filter(({ steps }) => steps.length === 0))),
+    );
+    // Whether a path leads anywhere is known only after the rows.
+    if (!this.targets.some((targets) => targets?.some(({ steps }) => steps.length > 0)))
+      this.columns.requireAll(positional ? names : names.filter((name) => !isUnnamed(name)));
+    const essential = spec.required.map((group) => group[0]);
+    this.needed =
+      this.targets.findLastIndex((targets) => fieldsAt(targets).some((field) => essential.includes(field))) + 1;
+    return cells;
+  }
+
+  /** A workbook's number or date, as the text that CSV would hold, unless the spreadsheet has lost that text. */
+  private typed(cell: number | Date, targets: Target[], row: Row): string | number {
+    const field = targets[0]?.field;
+    if (typeof cell === 'number' && field && this.columns.spec.numeric?.includes(field)) return cell;
+    if (field && (cell instanceof Date || Math.abs(cell) >= 1e15)) {
+      row.fault ??= `The spreadsheet turned this row's ${field} into a ${cell instanceof Date ? 'date' : 'rounded number'}. Format the column as text, and enter it again.`;
+    }
+    return cell instanceof Date ? (cell.toJSON() ?? '').replace('T00:00:00.000Z', '') : String(cell);
+  }
+}

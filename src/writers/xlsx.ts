@@ -1,0 +1,74 @@
+// Written here because workbook libraries hold every row in memory. Reading is a library's job.
+import { Zip, ZipDeflate } from 'fflate';
+import { escapeMarkup, hexOf, NOT_XML } from './markup.js';
+
+export const XLSX_MOST_ROWS = 1_048_576;
+export const XLSX_MOST_CHARS = 32_767;
+
+const SCHEMAS = 'http://schemas.openxmlformats.org';
+const MAIN = `xmlns="${SCHEMAS}/spreadsheetml/2006/main"`;
+const RELATIONS = `${SCHEMAS}/officeDocument/2006/relationships`;
+const TEXT_FORMAT = 49;
+
+const override = (part: string, type: string) =>
+  `<Override PartName="/xl/${part}.xml" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.${type}+xml"/>`;
+const relations = (targets: Record<string, string>) =>
+  `<Relationships xmlns="${SCHEMAS}/package/2006/relationships">${Object.entries(targets)
+    .map(
+      ([type, target], index) => `<Relationship Id="rId${index + 1}" Type="${RELATIONS}/${type}" Target="${target}"/>`,
+    )
+    .join('')}</Relationships>`;
+
+const PARTS = {
+  '[Content_Types].xml': `<Types xmlns="${SCHEMAS}/package/2006/content-types">
+    <Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
+    <Default Extension="xml" ContentType="application/xml"/>
+    ${override('workbook', 'sheet.main')}${override('worksheets/sheet1', 'worksheet')}${override('styles', 'styles')}</Types>`,
+  '_rels/.rels': relations({ officeDocument: 'xl/workbook.xml' }),
+  'xl/_rels/workbook.xml.rels': relations({ worksheet: 'worksheets/sheet1.xml', styles: 'styles.xml' }),
+  'xl/workbook.xml': `<workbook ${MAIN} xmlns:r="${RELATIONS}"><sheets><sheet name="Outputs" sheetId="1" r:id="rId1"/></sheets></workbook>`,
+  'xl/styles.xml': `<styleSheet ${MAIN}><fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>
+    <fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>
+    <borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs>
+    <cellXfs count="2"><xf numFmtId="0"/><xf numFmtId="${TEXT_FORMAT}" applyNumberFormat="1"/></cellXfs></styleSheet>`,
+};
+
+/** A workbook spells what XML cannot hold as `_x0001_`, so text that looks like that is escaped too. */
+const cellText = (text: string) =>
+  escapeMarkup(text.replace(/_(?=x[0-9a-f]{4}_)/gi, '_x005F_').replace(NOT_XML, (char) => `_x${hexOf(char)}_`));
+
+function rowXml(cells: string[], number: number): string {
+  const cell = (text: string, column: number) =>
+    `<c r="${String.fromCharCode(65 + column)}${number}" s="1"${text === '' ? '/>' : ` t="inlineStr"><is><t xml:space="preserve">${cellText(text)}</t></is></c>`}`;
+  return `<row r="${number}">${cells.map(cell).join('')}</row>`;
+}
+
+/** A workbook of one sheet, of up to 26 columns. Every cell is formatted as text, so a spreadsheet retypes nothing. */
+export async function* xlsxOf(header: string[], batches: AsyncIterable<string[][]>): AsyncGenerator<Buffer> {
+  const written: Uint8Array[] = [];
+  const zip = new Zip((error, chunk) => {
+    if (error) throw error;
+    written.push(chunk);
+  });
+  function begin(name: string) {
+    const entry = new ZipDeflate(name, { level: 1 });
+    zip.add(entry);
+    entry.push(Buffer.from('<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'));
+    return entry;
+  }
+  for (const [name, xml] of Object.entries(PARTS)) begin(name).push(Buffer.from(xml), true);
+  const sheet = begin('xl/worksheets/sheet1.xml');
+  let number = 1;
+  sheet.push(
+    Buffer.from(
+      `<worksheet ${MAIN}><cols><col min="1" max="${header.length}" width="24" style="1" customWidth="1"/></cols><sheetData>${rowXml(header, number)}`,
+    ),
+  );
+  for await (const rows of batches) {
+    sheet.push(Buffer.from(rows.map((cells) => rowXml(cells, ++number)).join('')));
+    yield Buffer.concat(written.splice(0));
+  }
+  sheet.push(Buffer.from('</sheetData></worksheet>'), true);
+  zip.end();
+  yield Buffer.concat(written);
+}
