@@ -1,0 +1,107 @@
+import type { Static } from '@sinclair/typebox';
+import { sql } from 'kysely';
+import type { Db, Trx } from '../db/pool.js';
+import { Problem } from '../errors.js';
+import { listOf } from '../text.js';
+import type { BenchmarkInput } from './schemas.js';
+
+export interface Benchmark {
+  id: number;
+  project_id: number;
+  key: string;
+  archived_at: Date | null;
+}
+
+const noBenchmark = (key: string) =>
+  new Problem('not_found', `No Benchmark "${key}". Create it with PUT /v1/benchmarks/${key}.`);
+
+const selectBenchmark = (db: Db) => db.selectFrom('benchmarks').select(['id', 'project_id', 'key', 'archived_at']);
+
+export const findBenchmark = (db: Db, projectId: number, key: string): Promise<Benchmark> =>
+  selectBenchmark(db)
+    .where('project_id', '=', projectId)
+    .where('key', '=', key)
+    .executeTakeFirstOrThrow(() => noBenchmark(key));
+
+export function requireActive({ key, archived_at }: Pick<Benchmark, 'key' | 'archived_at'>): void {
+  if (archived_at)
+    throw new Problem(
+      'benchmark_archived',
+      `The Benchmark "${key}" is archived. An admin can restore it with DELETE /v1/benchmarks/${key}/archive.`,
+    );
+}
+
+/** Edits and freezes of one Benchmark take turns on its row, so a freeze sees one state. */
+export async function lockBenchmark(trx: Trx, { id }: Pick<Benchmark, 'id'>): Promise<void> {
+  requireActive(await selectBenchmark(trx).where('id', '=', id).forNoKeyUpdate().executeTakeFirstOrThrow());
+}
+
+/** Benchmarks as clients see them. */
+export const selectPresented = (db: Db, projectId: number) =>
+  db
+    .selectFrom('benchmarks as b')
+    .select([
+      'key',
+      'description',
+      sql<string[]>`array(select policy_key from benchmark_policies where benchmark_id = b.id order by 1)`.as(
+        'policies',
+      ),
+      sql<number | null>`(select max(version) from snapshots where benchmark_id = b.id)`.as('latest_version'),
+      'created_at',
+      'archived_at',
+    ])
+    .where('project_id', '=', projectId);
+
+export const showBenchmark = (db: Db, projectId: number, key: string) =>
+  selectPresented(db, projectId)
+    .where('key', '=', key)
+    .executeTakeFirstOrThrow(() => noBenchmark(key));
+
+/** Returns whether it was created. */
+export function saveBenchmark(
+  db: Db,
+  projectId: number,
+  key: string,
+  input: Static<typeof BenchmarkInput>,
+): Promise<boolean> {
+  const description = input.description ?? null;
+  return db.transaction().execute(async (trx) => {
+    const benchmark = await trx
+      .insertInto('benchmarks')
+      .values({ project_id: projectId, key, description })
+      .onConflict((conflict) => conflict.constraint('benchmarks_key_unique').doUpdateSet({ description }))
+      .returning(['id', 'key', 'archived_at', sql<boolean>`xmax = 0`.as('created')])
+      .executeTakeFirstOrThrow();
+    requireActive(benchmark);
+    const policies = await trx
+      .selectFrom('policies')
+      .select('key')
+      .where('project_id', '=', projectId)
+      .where(sql<boolean>`key = any (${input.policies})`)
+      .forKeyShare()
+      .execute();
+    const unknown = input.policies.filter((wanted) => !policies.some((policy) => policy.key === wanted));
+    if (unknown.length > 0)
+      throw new Problem(
+        'unknown_policy',
+        `No Policy ${listOf(unknown)}. Create it first, with PUT /v1/policies/${unknown[0]}.`,
+      );
+    await trx.deleteFrom('benchmark_policies').where('benchmark_id', '=', benchmark.id).execute();
+    const links = policies.map((policy) => ({
+      benchmark_id: benchmark.id,
+      project_id: projectId,
+      policy_key: policy.key,
+    }));
+    if (links.length > 0) await trx.insertInto('benchmark_policies').values(links).execute();
+    return benchmark.created;
+  });
+}
+
+export async function setArchived(db: Db, projectId: number, key: string, archived: boolean): Promise<void> {
+  await db
+    .updateTable('benchmarks')
+    .set({ archived_at: archived ? sql`coalesce(archived_at, now())` : null })
+    .where('project_id', '=', projectId)
+    .where('key', '=', key)
+    .execute();
+}

@@ -1,0 +1,148 @@
+import { consistently } from '../db/pool.js';
+import { Page, paging, readPage, toPage } from '../http/paging.js';
+import { Flag, Strict } from '../http/schemas.js';
+import type { App } from '../http/server.js';
+import type { Services } from '../services.js';
+import { selectedCases } from './contents.js';
+import { findBenchmark, saveBenchmark, selectPresented, setArchived, showBenchmark } from './queries.js';
+import { eligibleRubrics } from './rubrics.js';
+import { ARCHIVED, Benchmark, BenchmarkInput, BenchmarkParams, Readiness, Representation } from './schemas.js';
+import { Survey } from './survey.js';
+
+export function benchmarkRoutes(app: App, { db, scans, imports, config }: Services): void {
+  const common = { tags: ['Benchmarks'], params: BenchmarkParams };
+
+  const surveyOf = (projectId: number, key: string) =>
+    consistently(scans, async (trx) => {
+      const { id } = await findBenchmark(trx, projectId, key);
+      const { rubrics, draftPolicies } = await eligibleRubrics(trx, id);
+      const survey = new Survey(rubrics, draftPolicies);
+      for await (const rows of selectedCases(trx, id)) for (const row of rows) survey.add(row);
+      return survey;
+    });
+
+  app.put(
+    '/v1/benchmarks/:benchmark',
+    {
+      config: { scope: 'curate' },
+      schema: {
+        ...common,
+        operationId: 'putBenchmark',
+        summary: 'Create or update a Benchmark',
+        description: 'Sets its description and its Policies. Its Cases stay as they are.',
+        body: BenchmarkInput,
+        response: { 200: Benchmark, 201: Benchmark, 409: ARCHIVED },
+      },
+    },
+    async ({ caller, params, body }, reply) => {
+      const created = await saveBenchmark(imports, caller.projectId, params.benchmark, body);
+      return reply.status(created ? 201 : 200).send(await showBenchmark(db, caller.projectId, params.benchmark));
+    },
+  );
+
+  app.get(
+    '/v1/benchmarks',
+    {
+      config: { scope: 'read' },
+      schema: {
+        tags: common.tags,
+        operationId: 'listBenchmarks',
+        summary: 'List Benchmarks',
+        description: 'By key.',
+        querystring: Strict({ ...paging, archived: Flag('Lists the archived Benchmarks in place of the others.') }),
+        response: { 200: Page(Benchmark) },
+      },
+    },
+    async ({ caller, query }) => {
+      const { limit, after } = readPage(query, '');
+      const rows = await selectPresented(db, caller.projectId)
+        .where('archived_at', query.archived ? 'is not' : 'is', null)
+        .where('key', '>', after[0])
+        .orderBy('key')
+        .limit(limit + 1)
+        .execute();
+      return toPage(
+        { rows },
+        limit,
+        (row) => [row.key],
+        (row) => row,
+      );
+    },
+  );
+
+  app.get(
+    '/v1/benchmarks/:benchmark',
+    {
+      config: { scope: 'read' },
+      schema: {
+        ...common,
+        operationId: 'getBenchmark',
+        summary: 'Read a Benchmark',
+        description: 'With its Policies and its latest version.',
+        response: { 200: Benchmark },
+      },
+    },
+    ({ caller, params }) => showBenchmark(db, caller.projectId, params.benchmark),
+  );
+
+  app.get(
+    '/v1/benchmarks/:benchmark/representation',
+    {
+      config: { scope: 'read' },
+      schema: {
+        ...common,
+        operationId: 'getRepresentation',
+        summary: 'See what the live Cases cover',
+        description: 'Counts only selected Cases and approved Rubrics.',
+        response: { 200: Representation },
+      },
+    },
+    async ({ caller, params }) => (await surveyOf(caller.projectId, params.benchmark)).representation(),
+  );
+
+  app.get(
+    '/v1/benchmarks/:benchmark/readiness',
+    {
+      config: { scope: 'read' },
+      schema: {
+        ...common,
+        operationId: 'getReadiness',
+        summary: 'See whether the Benchmark can be frozen',
+        description: 'Each blocker names what it found.',
+        response: { 200: Readiness },
+      },
+    },
+    async ({ caller, params }) => {
+      const survey = await surveyOf(caller.projectId, params.benchmark);
+      const blockers = survey.blockers(config);
+      return {
+        ready: blockers.length === 0,
+        case_count: survey.caseCount,
+        policy_count: survey.policyCount,
+        rubric_count: survey.uses.length,
+        blockers,
+      };
+    },
+  );
+
+  for (const [method, operationId, summary, description] of [
+    [
+      'POST',
+      'archiveBenchmark',
+      'Archive a Benchmark',
+      'It leaves the list, and takes no edits, Snapshots or outputs. Everything in it can still be read.',
+    ],
+    ['DELETE', 'restoreBenchmark', 'Restore an archived Benchmark', 'It takes edits, Snapshots and outputs again.'],
+  ] as const) {
+    app.route({
+      method,
+      url: '/v1/benchmarks/:benchmark/archive',
+      config: { scope: 'admin' },
+      schema: { ...common, operationId, summary, description, response: { 200: Benchmark } },
+      async handler({ caller, params }) {
+        await setArchived(imports, caller.projectId, params.benchmark, method === 'POST');
+        return showBenchmark(db, caller.projectId, params.benchmark);
+      },
+    });
+  }
+}

@@ -1,0 +1,48 @@
+import type { Static } from '@sinclair/typebox';
+import { JUDGE_PROMPT_VERSION } from '../checks/kinds/judge.js';
+import type { Check } from '../checks/kinds.js';
+import type { Db } from '../db/pool.js';
+import { presentPolicy } from '../policies/queries.js';
+import type { AppliesTo } from '../policies/schemas.js';
+import { byUtf8 } from '../text.js';
+
+/** A Rubric as a Snapshot freezes it. */
+export interface EligibleRubric {
+  /** `policy/key` */
+  rubric: string;
+  applies_to?: Static<typeof AppliesTo>;
+  check: Check;
+  prompt_version?: number;
+}
+
+export const policyOf = (rubric: string) => rubric.slice(0, rubric.indexOf('/'));
+
+/** The approved Rubrics of the linked Policies, by name. One query reads them, so they are of one moment. */
+export async function eligibleRubrics(db: Db, benchmarkId: number) {
+  const rows = await db
+    .selectFrom('benchmark_policies as link')
+    .innerJoin('policies', (join) =>
+      join.onRef('policies.project_id', '=', 'link.project_id').onRef('policies.key', '=', 'link.policy_key'),
+    )
+    .selectAll('policies')
+    .where('link.benchmark_id', '=', benchmarkId)
+    .orderBy('key')
+    .execute();
+  const policies = rows.map(presentPolicy);
+  const rubrics = policies.flatMap((policy) =>
+    policy.rubrics
+      .filter((rubric) => (rubric.status ?? policy.status) === 'approved')
+      .map(
+        ({ key, applies_to: { tags, has } = {}, check }): EligibleRubric => ({
+          rubric: `${policy.key}/${key}`,
+          applies_to: tags || has ? { tags: tags && [...new Set(tags)].sort(byUtf8), has } : undefined,
+          check,
+          prompt_version: check.kind === 'judge' ? JUDGE_PROMPT_VERSION : undefined,
+        }),
+      ),
+  );
+  return {
+    rubrics: rubrics.sort((a, b) => byUtf8(a.rubric, b.rubric)),
+    draftPolicies: policies.filter(({ status }) => status === 'draft').map(({ key }) => key),
+  };
+}

@@ -1,0 +1,146 @@
+import { caseValuesOf } from '../checks/kinds.js';
+import type { Config } from '../config.js';
+import type { CaseField } from '../db/schema.js';
+import { type Json, pathSteps, valueAt } from '../json/value.js';
+import { percentile } from '../stats/percentile.js';
+import { byUtf8, codePoints, countOf, listOf, quote } from '../text.js';
+import { caseIdOf, type StoredCase } from './contents.js';
+import { type EligibleRubric, policyOf } from './rubrics.js';
+import type { Blocker, Representation } from './schemas.js';
+
+/** Counts Cases, and remembers the first few. */
+class Finding {
+  count = 0;
+  private readonly ids: string[] = [];
+
+  add(row: StoredCase): void {
+    if (this.count++ < 5) this.ids.push(quote(caseIdOf(row)));
+  }
+
+  toString(): string {
+    return `${countOf(this.count, 'Case')} (${this.ids.join(', ')}${this.count > this.ids.length ? ', …' : ''})`;
+  }
+}
+
+const isPresent = (value: Json | undefined) =>
+  value != null && value !== '' && !(Array.isArray(value) && value.length === 0);
+
+/** One pass over Cases and Rubrics. Readiness, representation and freezing all read it, so they cannot disagree. */
+export class Survey {
+  /** The ordinals of the Cases that have each tag. */
+  private readonly tagged = new Map<string, number[]>();
+  private readonly inputLengths: number[] = [];
+  private readonly uncovered = new Finding();
+  private readonly counts = { with_context: 0, with_reference: 0, untagged: 0 };
+  readonly uses;
+
+  constructor(
+    rubrics: EligibleRubric[],
+    private readonly draftPolicies: string[],
+  ) {
+    this.uses = rubrics.map((rubric) => ({
+      rubric,
+      cases: 0,
+      tags: rubric.applies_to?.tags,
+      has: rubric.applies_to?.has === undefined ? undefined : pathSteps(rubric.applies_to.has),
+      needs: caseValuesOf(rubric.check).map((value) => ({ ...value, lacking: new Finding() })),
+    }));
+  }
+
+  get caseCount(): number {
+    return this.inputLengths.length;
+  }
+
+  get policyCount(): number {
+    return new Set(this.uses.map(({ rubric }) => policyOf(rubric.rubric))).size;
+  }
+
+  /** Takes the next Case, and returns a bit per Rubric: whether it applies. */
+  add(row: StoredCase): string {
+    const parsed: { [Field in CaseField]?: Json } = {};
+    function factAt([field, ...steps]: string[]) {
+      parsed[field as CaseField] ??= JSON.parse(row[field as CaseField]);
+      return valueAt(parsed[field as CaseField], steps);
+    }
+    const tags: string[] = JSON.parse(row.tags);
+    for (const tag of tags) {
+      if (!this.tagged.has(tag)) this.tagged.set(tag, []);
+      this.tagged.get(tag)!.push(this.caseCount);
+    }
+    this.inputLengths.push(codePoints(row.input.startsWith('"') ? JSON.parse(row.input) : row.input));
+    this.counts.with_context += +(row.context !== 'null');
+    this.counts.with_reference += +(row.reference !== 'null');
+    this.counts.untagged += +(tags.length === 0);
+
+    let bits = '';
+    for (const use of this.uses) {
+      const applies =
+        (!use.tags || use.tags.some((tag) => tags.includes(tag))) && (!use.has || isPresent(factAt(use.has)));
+      bits += applies ? '1' : '0';
+      if (!applies) continue;
+      use.cases++;
+      for (const { steps, lacking } of use.needs) if (factAt(steps) == null) lacking.add(row);
+    }
+    if (!bits.includes('1')) this.uncovered.add(row);
+    return bits;
+  }
+
+  tags(): [tag: string, ordinals: number[]][] {
+    return [...this.tagged].sort(([a], [b]) => byUtf8(a, b));
+  }
+
+  representation(): Representation {
+    const lengths = Int32Array.from(this.inputLengths).sort();
+    const mean = lengths.length === 0 ? null : lengths.reduce((sum, length) => sum + length, 0) / lengths.length;
+    return {
+      case_count: this.caseCount,
+      ...this.counts,
+      tags: this.tags().map(([tag, ordinals]) => ({ tag, cases: ordinals.length })),
+      input_length: {
+        min: lengths[0] ?? null,
+        mean,
+        p50: percentile(lengths, 0.5),
+        p95: percentile(lengths, 0.95),
+        max: lengths.at(-1) ?? null,
+      },
+      rubrics: this.uses.map(({ rubric, cases }) => ({ rubric: rubric.rubric, cases })),
+    };
+  }
+
+  blockers(config: Config): Blocker[] {
+    const blockers: Blocker[] = [];
+    const block = (code: Blocker['code'], detail: string) => blockers.push({ code, detail });
+    if (this.caseCount === 0) block('no_cases', 'The Benchmark has no selected Case. Upload Cases, or select some.');
+    if (this.uses.length === 0)
+      block(
+        'no_approved_rubrics',
+        'No linked Policy has an approved Rubric. Link a Policy, and set its status to "approved".',
+      );
+    for (const key of this.draftPolicies)
+      block('unapproved_policy', `The Policy "${key}" is a draft. Set its status to "approved", or unlink it.`);
+    if (this.uses.length > 0 && this.uncovered.count > 0) {
+      block('uncovered_cases', `No Rubric applies to ${this.uncovered}. Add a Rubric for them, or deselect them.`);
+    }
+    for (const { rubric, cases, needs } of this.uses) {
+      if (cases === 0 && this.caseCount > 0)
+        block(
+          'unused_rubric',
+          `The Rubric ${rubric.rubric} applies to no Case. Change its applies_to, or make it a draft.`,
+        );
+      for (const { path, lacking } of needs) {
+        if (lacking.count > 0)
+          block(
+            'missing_expected',
+            `The Rubric ${rubric.rubric} needs ${path}, which is absent from ${lacking}. Add it, or set applies_to to {"has": "${path}"}.`,
+          );
+      }
+    }
+    const judged = this.uses.filter(({ rubric }) => rubric.check.kind === 'judge').map(({ rubric }) => rubric.rubric);
+    if (judged.length > 0 && !config.judge.url)
+      block(
+        'judge_unavailable',
+        `No judge is set up for ${listOf(judged)}. Ask the operator to set CASEBOOK_JUDGE_URL.`,
+      );
+    return blockers;
+  }
+}

@@ -1,0 +1,84 @@
+import { hash } from 'node:crypto';
+import { splitCaseId } from '../benchmarks/contents.js';
+import type { CaseText } from '../db/schema.js';
+import { tryParseJson } from '../json/parse.js';
+import { isObject, type Json } from '../json/value.js';
+import { canonicalJson, textOf } from '../json/write.js';
+import { byUtf8, isStorable, quote } from '../text.js';
+import { readBoolean, readId } from '../uploads/fields.js';
+import { type Row, RowFault, type RowSpec } from '../uploads/rows.js';
+
+const MOST_ID_BYTES = 512;
+const MOST_TAG_CHARS = 256;
+
+export const CASE_ROWS: RowSpec = {
+  fields: ['case_id', 'input', 'context', 'reference', 'tags', 'selected'],
+  required: [['input']],
+};
+
+export interface IncomingCase extends CaseText {
+  line: number;
+  base_id: string;
+  /** The revision that the id spelt, if any. */
+  revision?: number;
+  selected?: boolean;
+}
+
+export const reservedSuffix = (id: string) =>
+  `The id ${quote(id)} ends in --r or --a and a number, which Casebook keeps for revisions and attempts. Pick another id.`;
+
+function checkedId(id: string) {
+  const name = splitCaseId(id);
+  if (!isStorable(id) || name.base_id.trim() === '' || Buffer.byteLength(name.base_id) > MOST_ID_BYTES) {
+    throw new RowFault(
+      `The id ${quote(id)} must be well-formed text without NUL, not blank, and at most ${MOST_ID_BYTES} bytes.`,
+    );
+  }
+  if (/--[ra]\d+$/.test(name.base_id)) throw new RowFault(reservedSuffix(id));
+  return name;
+}
+
+/** A cell of tags: a JSON or Python list, or names between commas, semicolons or bars. */
+function splitTags(cell: string): Json[] {
+  const list = /^\[(.*)\]$/s.exec(cell.trim());
+  const parsed = list && tryParseJson(cell);
+  if (Array.isArray(parsed)) return parsed;
+  const quoted = list?.[1]?.match(/'[^']*'|"[^"]*"/g)?.map((tag) => tag.slice(1, -1));
+  return quoted ?? (list?.[1] ?? cell).split(/[,;|\r\n]/).map((tag) => tag.trim());
+}
+
+function readTags(value: Json): string[] {
+  const items = typeof value === 'string' ? splitTags(value) : Array.isArray(value) ? value : [value];
+  const tags = items
+    .filter((item) => item !== null && item !== '')
+    .map((item) => {
+      const tag = textOf(item);
+      if (isObject(item) || Array.isArray(item) || !isStorable(tag) || tag.length > MOST_TAG_CHARS) {
+        throw new RowFault(
+          `The tag ${quote(tag)} must be well-formed text of at most ${MOST_TAG_CHARS} characters. Other values belong in metadata.`,
+        );
+      }
+      return tag;
+    });
+  return [...new Set(tags)].sort(byUtf8);
+}
+
+export function toIncomingCase(row: Row, isTable: boolean): IncomingCase {
+  const given = (field: string) => (isTable && row.values[field] === '' ? null : (row.values[field] ?? null));
+  if (given('input') === null) throw new RowFault('The row has no input. Give it one, or remove the row.');
+  const input = canonicalJson(given('input'));
+  const context = canonicalJson(given('context'));
+  const selected = given('selected') === null ? undefined : readBoolean(given('selected'));
+  if (selected === undefined && given('selected') !== null)
+    throw new RowFault(`selected is ${quote(textOf(given('selected')))}. Write true or false.`);
+  return {
+    line: row.line,
+    ...checkedId(readId(row) ?? `case-${hash('sha256', `${input}\n${context}`).slice(0, 20)}`),
+    input,
+    context,
+    reference: canonicalJson(given('reference')),
+    metadata: row.metadata ? canonicalJson(row.metadata) : '{}',
+    tags: JSON.stringify(readTags(given('tags'))),
+    selected,
+  };
+}

@@ -1,0 +1,65 @@
+import type { Static } from '@sinclair/typebox';
+import { sql } from 'kysely';
+import { presentCase, readLiveCases, type StoredCase, splitCaseId } from '../benchmarks/contents.js';
+import { type Benchmark, lockBenchmark } from '../benchmarks/queries.js';
+import type { Db, Trx } from '../db/pool.js';
+import { Problem } from '../errors.js';
+import { quote } from '../text.js';
+import { Faults } from '../uploads/faults.js';
+import { toIncomingCase } from './rows.js';
+import type { CaseInput } from './schemas.js';
+import { isKnownRevision, removeCases, writeCases } from './write.js';
+
+export const presentLiveCase = (row: StoredCase & { selected: boolean }) => ({
+  ...presentCase(row),
+  selected: row.selected,
+});
+
+const noCase = (benchmark: Benchmark, caseId: string) =>
+  new Problem('not_found', `No live Case ${quote(caseId)} in ${benchmark.key}. In a URL, write an id's / as %2F.`);
+
+function hasId(benchmark: Benchmark, caseId: string) {
+  const { base_id, revision = 1 } = splitCaseId(caseId);
+  return sql<boolean>`base_id = ${base_id} and ${isKnownRevision(benchmark.id, base_id, revision)}`;
+}
+
+export async function findCase(db: Db, benchmark: Benchmark, caseId: string) {
+  const [row] = (await readLiveCases(db, benchmark.id, hasId(benchmark, caseId))).rows;
+  if (!row) throw noCase(benchmark, caseId);
+  return presentLiveCase(row);
+}
+
+/** Returns whether the Case is new. */
+export async function putCase(
+  trx: Trx,
+  benchmark: Benchmark,
+  caseId: string,
+  { metadata, ...values }: Static<typeof CaseInput>,
+): Promise<boolean> {
+  if (values.case_id !== undefined && splitCaseId(values.case_id).base_id !== splitCaseId(caseId).base_id) {
+    throw new Problem('invalid_request', `The body's case_id ${quote(values.case_id)} is not the URL's. Leave it out.`);
+  }
+  if (values.selected !== undefined && Object.keys(values).length === 1 && metadata === undefined) {
+    await lockBenchmark(trx, benchmark);
+    await trx
+      .updateTable('cases')
+      .set({ selected: values.selected })
+      .where('benchmark_id', '=', benchmark.id)
+      .where(hasId(benchmark, caseId))
+      .execute();
+    return false;
+  }
+  if (values.input == null)
+    throw new Problem('invalid_request', 'The field "input" is required. Send the whole Case, or "selected" alone.');
+  const faults = new Faults();
+  const cases = faults.convert(
+    [{ line: 1, values: { ...values, case_id: caseId }, metadata: metadata ?? undefined }],
+    (row) => toIncomingCase(row, false),
+  );
+  return (await writeCases(trx, benchmark, [cases], faults)).inserted > 0;
+}
+
+export async function deleteCase(trx: Trx, benchmark: Benchmark, caseId: string): Promise<void> {
+  await lockBenchmark(trx, benchmark);
+  if ((await removeCases(trx, benchmark.id, hasId(benchmark, caseId))) === 0) throw noCase(benchmark, caseId);
+}

@@ -1,0 +1,121 @@
+import { type Static, type TObject, type TProperties, type TSchema, Type } from '@sinclair/typebox';
+import type { Telemetry } from '../db/schema.js';
+import { AnyJson, Enum, Flag, Strict } from '../http/schemas.js';
+import { type Json, RawJson } from '../json/value.js';
+import { textOf } from '../json/write.js';
+import { quote } from '../text.js';
+
+/** The check cannot decide. The verdict is `error`: never a pass, never a fail. */
+export class CheckError {
+  constructor(readonly reason: string) {}
+}
+
+/** What a check looks at: the output, after `extract`. */
+export interface Subject {
+  value: Json;
+  text: string;
+  telemetry: Telemetry;
+}
+
+export interface Outcome {
+  passed: boolean;
+  score?: number;
+  /** A function, because most reasons are never read. */
+  reason: () => string;
+}
+
+const FromCase = Strict(
+  { from: Type.String({ description: 'A path into the Case.', examples: ['metadata.keywords'] }) },
+  { title: 'FromCase', description: 'A value that each Case supplies.' },
+);
+
+/** An option that may also be given as `{"from": path}`. */
+export const PerCase = <S extends TSchema>(schema: S) => Type.Unsafe<Json>(Type.Union([schema, FromCase]));
+
+export const Expected = Type.Optional(
+  AnyJson('The expected value, or `{"from": path}`. By default, the Case\'s `reference`.'),
+);
+
+export const Extract = Strict(
+  {
+    pattern: Type.Optional(Type.String({ description: 'Takes its first group, else the whole match.' })),
+    flags: Type.Optional(Type.String({ description: 'Any of `i`, `m` and `s`.' })),
+    which: Type.Optional(Enum(['first', 'last'], { description: 'Which match. By default, the first.' })),
+    path: Type.Optional(Type.String({ description: 'A path into a JSON output, such as `items.0.name`.' })),
+  },
+  { title: 'Extract', description: 'Narrows the output before the check. If nothing is found, the verdict is `fail`.' },
+);
+
+export interface CheckKind<Options = never> {
+  schema: TObject;
+  /** Throws a CheckError for options that cannot work. Those that come from the Case are left out. */
+  validate?(options: Partial<Options>): void;
+  /** Absent where something outside gives the verdict. */
+  run?(options: Options, subject: Subject): Outcome;
+}
+
+interface Definition<P extends TProperties> extends Omit<CheckKind<Static<TObject<P>>>, 'schema'> {
+  description: string;
+  options: P;
+  /** The check does not look at the output, so `extract` has no meaning. */
+  blind?: boolean;
+}
+
+export function defineCheck<P extends TProperties>(
+  kind: string,
+  { description, options, blind, ...behaviour }: Definition<P>,
+): CheckKind {
+  const title = `${kind.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase())}Check`;
+  const shared = {
+    negate: Flag('Turns a pass into a fail and a fail into a pass.'),
+    ...(!blind && { extract: Type.Optional(Extract) }),
+  };
+  return {
+    schema: Strict<TProperties>({ kind: Type.Literal(kind), ...options, ...shared }, { title, description }),
+    ...behaviour,
+  };
+}
+
+export const Bound = (description: string) => Type.Optional(PerCase(Type.Number({ minimum: 0, description })));
+
+/** A numeric option. One that comes from a CSV cell is text. */
+export function numberOf(name: string, value: Json | undefined): number | undefined {
+  if (value === undefined || typeof value === 'number') return value;
+  const text = value instanceof RawJson ? value.text : value;
+  if (typeof text === 'string' && text.trim() !== '' && Number.isFinite(Number(text))) return Number(text);
+  throw new CheckError(`${name} must be a number, and the Case gives ${quote(textOf(value))}.`);
+}
+
+export function stringOf(name: string, value: Json | undefined): string {
+  if (typeof value === 'string') return value;
+  throw new CheckError(`${name} must be text, and the Case gives ${quote(textOf(value ?? null))}.`);
+}
+
+/** The range between `min` and `max`, either of which may be absent. */
+export function rangeOf(options: { min?: Json; max?: Json }) {
+  const min = numberOf('min', options.min);
+  const max = numberOf('max', options.max);
+  if (min !== undefined && max !== undefined && min > max) throw new CheckError(`min (${min}) is above max (${max}).`);
+  return {
+    holds: (count: number) => count >= (min ?? 0) && count <= (max ?? count),
+    describe: () => (max === undefined ? `at least ${min}` : min === undefined ? `at most ${max}` : `${min} to ${max}`),
+  };
+}
+
+/** Folds case the way most scripts expect: "ß" and "SS" are the same, and so are the two Greek sigmas. */
+export const foldCase = (text: string) => text.toLowerCase().toUpperCase();
+
+/** Remembers the last results of a costly function, because per-Case values tend to repeat. */
+export function remembered<T>(make: (key: string) => T): ((key: string) => T) & { forget(): void } {
+  const cache = new Map<string, T>();
+  function get(key: string): T {
+    let value = cache.get(key);
+    if (value === undefined) {
+      if (cache.size >= 256) cache.delete(cache.keys().next().value!);
+      value = make(key);
+      cache.set(key, value);
+    }
+    return value;
+  }
+  return Object.assign(get, { forget: () => cache.clear() });
+}

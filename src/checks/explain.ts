@@ -1,0 +1,24 @@
+import { writeJson } from '../json/write.js';
+import type { Services } from '../services.js';
+import type { Check } from './kinds.js';
+import type { Explanation, Sample } from './run.js';
+
+export const TIMED_OUT = 'The check ran past its time limit. Narrow the output with extract, or simplify the check.';
+
+/** Runs checks on every sample, with reasons. It takes a slice at a time, so that requests share the threads. */
+export async function explainChecks({ threads, config }: Services, checks: Check[], samples: Sample[]) {
+  const codes: string[] = [];
+  const explanations: (Explanation | undefined)[][] = [];
+  while (codes.length < samples.length) {
+    const job = {
+      checks: writeJson(checks),
+      samples: samples.slice(codes.length),
+      timeoutMs: config.checkTimeoutMs,
+      explain: true,
+    };
+    const slice = await threads.run('runChecks', job);
+    explanations.push(...slice.explanations.slice(0, slice.codes.length));
+    codes.push(...slice.codes);
+  }
+  return { codes, explanations };
+}

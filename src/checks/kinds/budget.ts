@@ -1,0 +1,17 @@
+import { Type } from '@sinclair/typebox';
+import { TELEMETRY_FIELDS } from '../../db/schema.js';
+import { Enum } from '../../http/schemas.js';
+import { CheckError, defineCheck, numberOf, PerCase } from '../check.js';
+
+export const budget = defineCheck('budget', {
+  description: 'Passes when a measured telemetry field is at most `max`. An unmeasured one is an error.',
+  options: { field: Enum(TELEMETRY_FIELDS), max: PerCase(Type.Number({ minimum: 0 })) },
+  blind: true,
+  run({ field, max }, { telemetry }) {
+    const measured = telemetry[field];
+    if (measured === null)
+      throw new CheckError(`${field} was not measured. Upload the output again with it, and allow=updated.`);
+    const most = numberOf('max', max)!;
+    return { passed: measured <= most, reason: () => `Expected ${field} of at most ${most}; found ${measured}.` };
+  },
+});

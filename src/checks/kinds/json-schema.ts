@@ -1,0 +1,58 @@
+import { Ajv, type Options } from 'ajv';
+import { Ajv2019 } from 'ajv/dist/2019.js';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import formats from 'ajv-formats';
+import { messageOf } from '../../errors.js';
+import { AnyJson } from '../../http/schemas.js';
+import { textOf } from '../../json/write.js';
+import { clip, quote } from '../../text.js';
+import { CheckError, defineCheck, remembered } from '../check.js';
+import { compiled } from '../patterns.js';
+
+const options: Options = {
+  strict: false,
+  logger: false,
+  ownProperties: true,
+  // Ajv tells patterns apart by their toString(), so it must get the RE2 object itself.
+  code: { regExp: Object.assign((source: string) => compiled(source), { code: 're2' }) },
+};
+
+// One instance per schema: two schemas may share an $id.
+const validatorOf = remembered((text) => {
+  try {
+    const schema = JSON.parse(text);
+    if (schema?.$async) throw new Error('$async is not supported');
+    const draft = String(schema?.$schema);
+    const ajv = new (
+      draft.includes('draft-07') || (!schema?.$schema && /"items":\s*\[/.test(text))
+        ? Ajv
+        : draft.includes('2019')
+          ? Ajv2019
+          : Ajv2020
+    )(options);
+    return formats.default(ajv).compile(schema);
+  } catch (error) {
+    throw error instanceof CheckError
+      ? error
+      : new CheckError(`The schema cannot run: ${clip(messageOf(error), 300)}.`);
+  }
+});
+
+export const jsonSchema = defineCheck('json_schema', {
+  description: 'Passes when the output is JSON that fits the schema.',
+  options: { schema: AnyJson('A JSON Schema (2020-12, 2019-09 or draft 7), or `{"from": path}`.') },
+  validate: ({ schema }) => void (schema !== undefined && validatorOf(textOf(schema))),
+  run({ schema }, { text }) {
+    const validate = validatorOf(textOf(schema));
+    let value: unknown;
+    try {
+      value = JSON.parse(text);
+    } catch {
+      return { passed: false, reason: () => `Expected JSON; found ${quote(text)}.` };
+    }
+    const error = validate(value) ? undefined : validate.errors![0]!;
+    const found = () =>
+      error ? `${error.instancePath || 'the value'} ${error.message} ${JSON.stringify(error.params)}` : 'it fits';
+    return { passed: !error, reason: () => `Expected JSON that fits the schema; ${clip(found(), 300)}.` };
+  },
+});

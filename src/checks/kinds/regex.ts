@@ -1,0 +1,36 @@
+import { Type } from '@sinclair/typebox';
+import { quote } from '../../text.js';
+import { Bound, defineCheck, PerCase, rangeOf, stringOf } from '../check.js';
+import { patternOf } from '../patterns.js';
+
+export const regex = defineCheck('regex', {
+  description: 'Passes when the pattern matches, or matches between `min` and `max` times.',
+  options: {
+    pattern: PerCase(Type.String({ description: 'RE2 syntax: no lookaround and no backreferences.' })),
+    flags: Type.Optional(Type.String({ description: 'Any of `i`, `m` and `s`.' })),
+    min: Bound('The fewest matches.'),
+    max: Bound('The most matches.'),
+  },
+  validate(options) {
+    patternOf(stringOf('pattern', options.pattern ?? ''), options.flags);
+    rangeOf(options);
+  },
+  run(options, { text }) {
+    const source = stringOf('pattern', options.pattern);
+    const pattern = patternOf(source, options.flags);
+    if (options.min === undefined && options.max === undefined) {
+      const passed = pattern.test(text);
+      return {
+        passed,
+        reason: () => `Expected a match for ${quote(source)}; found ${passed ? 'one' : `none in ${quote(text)}`}.`,
+      };
+    }
+    const range = rangeOf(options);
+    let count = 0;
+    for (const matcher = pattern.matcher(text); matcher.find(); ) count++;
+    return {
+      passed: range.holds(count),
+      reason: () => `Expected ${range.describe()} matches for ${quote(source)}; found ${count}.`,
+    };
+  },
+});

@@ -1,0 +1,68 @@
+import { Type } from '@sinclair/typebox';
+import { distance } from 'fastest-levenshtein';
+import { Enum } from '../../http/schemas.js';
+import { textOf } from '../../json/write.js';
+import { quote } from '../../text.js';
+import { defineCheck, Expected } from '../check.js';
+
+// Scripts that put no space between words are compared by character.
+const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`;
+const TOKEN = new RegExp(String.raw`[${UNSPACED}]|(?:(?![${UNSPACED}])[\p{L}\p{M}\p{N}])+`, 'gu');
+
+const tokens = (text: string): string[] => text.normalize().toLowerCase().match(TOKEN) ?? [];
+
+/** Token F1, as in SQuAD (Rajpurkar et al. 2016), but with articles kept. */
+function sharedTokens(a: string[], b: string[]): number {
+  const left = new Map<string, number>();
+  for (const token of a) left.set(token, (left.get(token) ?? 0) + 1);
+  return b.filter((token) => left.set(token, (left.get(token) ?? 0) - 1).get(token)! >= 0).length;
+}
+
+/** ROUGE-L (Lin 2004): the longest common subsequence. */
+function sharedInOrder(a: string[], b: string[]): number {
+  const ids = new Map(b.map((token, index) => [token, index]));
+  const columns = Int32Array.from(b, (token) => ids.get(token)!);
+  const best = new Int32Array(b.length + 1);
+  for (const token of a) {
+    const id = ids.get(token);
+    if (id === undefined) continue;
+    for (let column = 0, diagonal = 0; column < columns.length; column++) {
+      const above = best[column + 1]!;
+      best[column + 1] = columns[column] === id ? diagonal + 1 : Math.max(above, best[column]!);
+      diagonal = above;
+    }
+  }
+  return best[b.length]!;
+}
+
+const fMeasure = (shared: typeof sharedTokens) => (found: string, expected: string) => {
+  const [a, b] = [tokens(found), tokens(expected)];
+  return a.length + b.length === 0 ? +(found === expected) : (2 * shared(a, b)) / (a.length + b.length);
+};
+
+const METRICS = {
+  token_f1: fMeasure(sharedTokens),
+  rouge_l: fMeasure(sharedInOrder),
+  levenshtein(found: string, expected: string) {
+    const longest = Math.max(found.length, expected.length, 1);
+    return (longest - distance(found, expected)) / longest;
+  },
+};
+
+export const similarity = defineCheck('similarity', {
+  description: 'Passes when the similarity to the expected, from 0 to 1, reaches the threshold.',
+  options: {
+    metric: Enum(['token_f1', 'rouge_l', 'levenshtein']),
+    threshold: Type.Number({ minimum: 0, maximum: 1, description: 'The least score that passes, from 0 to 1.' }),
+    value: Expected,
+  },
+  run({ metric, threshold, value = null }, { text }) {
+    const score = METRICS[metric](text.trim(), textOf(value).trim());
+    return {
+      passed: score >= threshold,
+      score,
+      reason: () =>
+        `Expected ${metric} of at least ${threshold} against ${quote(textOf(value))}; found ${Number(score.toFixed(4))} for ${quote(text)}.`,
+    };
+  },
+});

@@ -1,0 +1,93 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { Check } from '../checks/kinds.js';
+import { Verdict } from '../checks/verdicts.js';
+import { AnyJson, AnyObject, Enum, Nullable, Slug, Strict, Text, Time } from '../http/schemas.js';
+
+const Status = Enum(['draft', 'approved'], { title: 'Status' });
+
+export const PolicyKey = Slug("The Policy's key: letters, digits, dots, dashes and underscores.", 'correctness');
+export const PolicyParams = Strict({ policy: PolicyKey });
+export const Description = Type.Optional(Nullable(Type.String({ format: 'text', maxLength: 10_000 })));
+
+export const AppliesTo = Strict(
+  {
+    tags: Type.Optional(Type.Array(Text('A tag.'), { minItems: 1, description: 'Only Cases with any of these tags.' })),
+    has: Type.Optional(
+      Type.String({
+        pattern: '^(input|context|reference|metadata|tags)([.[]|$)',
+        description: 'Only Cases with a value at this path, such as `metadata.max_words`.',
+      }),
+    ),
+  },
+  {
+    title: 'AppliesTo',
+    description: 'Which Cases a Rubric applies to. By default, all. With both fields, both must hold.',
+  },
+);
+
+const Rubric = Strict(
+  {
+    key: Slug("The Rubric's key: letters, digits, dots, dashes and underscores.", 'final-answer'),
+    description: Description,
+    status: Type.Optional(Status),
+    applies_to: Type.Optional(AppliesTo),
+    check: Check,
+  },
+  {
+    title: 'Rubric',
+    description: "A check, and the Cases that it applies to. Its status is its Policy's, unless it sets one.",
+  },
+);
+export type Rubric = Static<typeof Rubric>;
+
+export const PolicyInput = Strict(
+  { description: Description, status: Type.Optional(Status), rubrics: Type.Array(Rubric) },
+  {
+    title: 'PolicyInput',
+    examples: [{ status: 'approved', rubrics: [{ key: 'final-answer', check: { kind: 'number' } }] }],
+  },
+);
+
+export const Policy = Strict(
+  {
+    key: Type.String(),
+    description: Nullable(Type.String()),
+    status: Status,
+    rubrics: Type.Array(Rubric),
+    updated_at: Time,
+  },
+  { title: 'Policy', description: 'A named standard.' },
+);
+
+const measured = Type.Optional(Nullable(Type.Number({ minimum: 0 })));
+
+export const Trial = Strict(
+  {
+    check: Check,
+    samples: Type.Array(
+      Strict({
+        output: AnyJson('The output to check.'),
+        input: Type.Optional(AnyJson("The Case's input.")),
+        context: Type.Optional(AnyJson("The Case's context.")),
+        reference: Type.Optional(AnyJson("The Case's reference.")),
+        metadata: Type.Optional(AnyObject("The Case's metadata.")),
+        tags: Type.Optional(Type.Array(Type.String())),
+        latency_ms: measured,
+        input_tokens: measured,
+        output_tokens: measured,
+        total_tokens: measured,
+        cost: measured,
+      }),
+      { minItems: 1, maxItems: 100 },
+    ),
+  },
+  {
+    title: 'Trial',
+    examples: [{ check: { kind: 'number' }, samples: [{ output: 'That makes 1,000.', reference: '1000' }] }],
+  },
+);
+
+export const TrialResults = Strict(
+  { results: Type.Array(Strict({ verdict: Verdict, score: Nullable(Type.Number()), reason: Type.String() })) },
+  { title: 'TrialResults', description: 'A result for each sample, in order.' },
+);

@@ -1,0 +1,46 @@
+import type { Static } from '@sinclair/typebox';
+import { explainChecks, TIMED_OUT } from '../checks/explain.js';
+import { type Check, KINDS } from '../checks/kinds.js';
+import type { Sample } from '../checks/run.js';
+import { VERDICT_OF_CODE } from '../checks/verdicts.js';
+import { CASE_FIELDS, TELEMETRY_FIELDS } from '../db/schema.js';
+import { Problem } from '../errors.js';
+import { storeOutput } from '../json/stored.js';
+import { canonicalJson, writeJson } from '../json/write.js';
+import type { Services } from '../services.js';
+import type { Trial } from './schemas.js';
+
+/** Refuses the first check that could not run. `names` says what to call each. */
+export async function requireRunnable({ threads, config }: Services, checks: Check[], names: string[]): Promise<void> {
+  const fault = await threads.run('findFault', {
+    checks: writeJson(checks),
+    timeoutMs: Math.max(config.checkTimeoutMs, 2000),
+  });
+  if (fault) throw new Problem('invalid_check', `${names[fault.index]}: ${fault.reason}`);
+}
+
+export async function tryCheck(services: Services, { check, samples }: Static<typeof Trial>) {
+  if (!KINDS[check.kind].run)
+    throw new Problem(
+      'invalid_check',
+      `A check of kind ${check.kind} gets its verdict from outside. Try it on a small Run.`,
+    );
+  await requireRunnable(services, [check], ['The check']);
+  const stored = samples.map(
+    (sample): Sample => ({
+      ...storeOutput(sample.output),
+      ...Object.fromEntries(CASE_FIELDS.map((field) => [`case_${field}`, canonicalJson(sample[field] ?? null)])),
+      ...(Object.fromEntries(TELEMETRY_FIELDS.map((field) => [field, sample[field] ?? null])) as Pick<
+        Sample,
+        (typeof TELEMETRY_FIELDS)[number]
+      >),
+      metadata: null,
+      todo: '1',
+    }),
+  );
+  const { codes, explanations } = await explainChecks(services, [check], stored);
+  return codes.map((code, index) => ({
+    verdict: VERDICT_OF_CODE[code]!,
+    ...(explanations[index]![0] ?? { score: null, reason: TIMED_OUT }),
+  }));
+}

@@ -1,0 +1,143 @@
+import { type InferResult, type RawBuilder, sql } from 'kysely';
+import { CASES_PER_BATCH, type CaseName, contentColumns, joinContent } from '../benchmarks/contents.js';
+import { findBenchmark } from '../benchmarks/queries.js';
+import type { EligibleRubric } from '../benchmarks/rubrics.js';
+import type { Db } from '../db/pool.js';
+import type { CaseField, CaseText } from '../db/schema.js';
+import { firstBatch, unpackInts } from '../db/sql.js';
+import { Problem } from '../errors.js';
+import { parseJson } from '../json/parse.js';
+import { inBatches } from '../streams.js';
+import { isStorable } from '../text.js';
+
+export const selectSnapshots = (db: Db) =>
+  db
+    .selectFrom('snapshots as s')
+    .innerJoin('benchmarks as b', 'b.id', 's.benchmark_id')
+    .select([
+      's.id',
+      's.project_id',
+      's.benchmark_id',
+      'b.key as benchmark',
+      'b.archived_at',
+      's.version',
+      's.label',
+      's.content_hash',
+    ])
+    .select(['s.case_count', 's.policy_count', 's.rubric_count', 's.created_at', 's.created_by']);
+
+export type Snapshot = InferResult<ReturnType<typeof selectSnapshots>>[number];
+
+export const snapshotRef = ({
+  benchmark,
+  version,
+  content_hash,
+}: Pick<Snapshot, 'benchmark' | 'version' | 'content_hash'>) => ({ benchmark, version, content_hash });
+
+export const nameOf = ({ benchmark, version }: Pick<Snapshot, 'benchmark' | 'version'>) =>
+  `${benchmark} version ${version}`;
+
+export function presentSnapshot(snapshot: Snapshot) {
+  const { label, case_count, policy_count, rubric_count, created_at, created_by } = snapshot;
+  return { ...snapshotRef(snapshot), label, case_count, policy_count, rubric_count, created_at, created_by };
+}
+
+export const snapshotById = (db: Db, id: number) =>
+  selectSnapshots(db).where('s.id', '=', id).executeTakeFirstOrThrow();
+
+export async function findSnapshot(
+  db: Db,
+  projectId: number,
+  { benchmark, version }: { benchmark: string; version: number | string },
+): Promise<Snapshot> {
+  const { id } = await findBenchmark(db, projectId, benchmark);
+  const versions = selectSnapshots(db).where('s.benchmark_id', '=', id);
+  const query =
+    version === 'latest'
+      ? versions.orderBy('s.version', 'desc').limit(1)
+      : versions.where('s.version', '=', Number(version));
+  const remedy = `GET /v1/benchmarks/${benchmark}/snapshots lists its versions, and POST freezes one.`;
+  return query.executeTakeFirstOrThrow(
+    () => new Problem('not_found', `No Snapshot of ${nameOf({ benchmark, version: version as number })}. ${remedy}`),
+  );
+}
+
+export interface FrozenRubric extends EligibleRubric {
+  ordinal: number;
+  case_count: number;
+  /** Its line of the export. Two Rubrics are the same if their lines are. */
+  line: string;
+}
+
+export async function frozenRubrics(db: Db, snapshotId: number): Promise<FrozenRubric[]> {
+  const rows = await db
+    .selectFrom('snapshot_rubrics')
+    .select(['ordinal', 'case_count', 'line'])
+    .where('snapshot_id', '=', snapshotId)
+    .orderBy('ordinal')
+    .execute();
+  return rows.map((row) => ({ ...(parseJson(row.line) as unknown as EligibleRubric), ...row }));
+}
+
+/** The tags of a Snapshot, or one of them, each with the ordinals of its Cases. */
+export async function frozenTags(db: Db, snapshotId: number, only?: string) {
+  const tags = db
+    .selectFrom('snapshot_tags')
+    .select(['tag', 'cases'])
+    .where('snapshot_id', '=', snapshotId)
+    .orderBy('tag');
+  const rows = await (only === undefined ? tags : tags.where('tag', '=', only)).execute();
+  return rows.map(({ tag, cases }) => ({ tag, ordinals: unpackInts(cases) }));
+}
+
+export type FrozenCase<Field extends CaseField> = CaseName &
+  Pick<CaseText, Field> & { ordinal: number; content_id: number };
+
+/** The frozen Cases whose ordinal meets `condition`, in order, with the chosen fields. */
+export function readFrozenCases<Field extends CaseField>(
+  db: Db,
+  snapshotId: number,
+  fields: readonly Field[],
+  condition: RawBuilder<unknown>,
+  limit = CASES_PER_BATCH,
+) {
+  return firstBatch(
+    db,
+    sql<FrozenCase<Field>>`
+      select frozen.ordinal, frozen.base_id, frozen.revision, frozen.content_id, ${contentColumns(fields)}
+      from (select * from snapshot_cases where snapshot_id = ${snapshotId} and ${condition} order by ordinal limit ${limit}) frozen
+      ${joinContent('frozen.content_id')}`,
+  );
+}
+
+export const frozenCases = <Field extends CaseField>(
+  db: Db,
+  snapshotId: number,
+  fields: readonly Field[],
+  condition = sql`true`,
+) =>
+  inBatches<FrozenCase<Field>>(
+    async (last) =>
+      (await readFrozenCases(db, snapshotId, fields, sql`${condition} and ordinal > ${last?.ordinal ?? -1}`)).rows,
+  );
+
+/** The condition under which snapshot_cases is searched by id. It must match the index's expression. */
+export const inSnapshotById = (snapshotId: number | RawBuilder<unknown>) =>
+  sql<boolean>`snapshot_id + 0 = ${snapshotId}`;
+
+export type CasePlace = CaseName & { ordinal: number };
+
+/** The frozen Cases with these ids, which are without their `--r` suffix. */
+export async function lookUpCases(db: Db, snapshotId: number, baseIds: string[]): Promise<Map<string, CasePlace>> {
+  const rows = await db
+    .selectFrom('snapshot_cases')
+    .select(['base_id', 'revision', 'ordinal'])
+    .where(inSnapshotById(snapshotId))
+    .where(sql<boolean>`base_id = any (${baseIds.filter(isStorable)})`)
+    .execute();
+  return new Map(rows.map((row) => [row.base_id, row]));
+}
+
+/** Joins the frozen Case at this ordinal as `frozen`. */
+export const joinFrozenCase = (snapshotId: number, ordinal: string) =>
+  sql`cross join lateral (select * from snapshot_cases where snapshot_id = ${snapshotId} and ordinal = ${sql.ref(ordinal)} offset 0) frozen`;

@@ -1,0 +1,257 @@
+import { Type } from '@sinclair/typebox';
+import { sql } from 'kysely';
+import { presentCase } from '../benchmarks/contents.js';
+import { findBenchmark } from '../benchmarks/queries.js';
+import { policyOf } from '../benchmarks/rubrics.js';
+import { BenchmarkParams, Representation } from '../benchmarks/schemas.js';
+import { CASE_FIELDS } from '../db/schema.js';
+import { download, MEDIA_TYPES } from '../http/download.js';
+import { Page, PageQuery, readPage, toPage } from '../http/paging.js';
+import { Download, Enum, ProblemResponse, Strict } from '../http/schemas.js';
+import type { App } from '../http/server.js';
+import { storedJson } from '../json/stored.js';
+import type { Services } from '../services.js';
+import { diffSnapshots } from './diff.js';
+import { freeze } from './freeze.js';
+import { exportSnapshot } from './lines.js';
+import { findSnapshot, frozenRubrics, presentSnapshot, readFrozenCases, selectSnapshots } from './queries.js';
+import {
+  FreezeInput,
+  FrozenCase,
+  FrozenRubric,
+  NOT_READY,
+  Snapshot,
+  SnapshotDiff,
+  SnapshotParams,
+  Version,
+} from './schemas.js';
+import { checkSlots, TEMPLATE_FORMATS, template } from './template.js';
+
+const SNAPSHOTS = '/v1/benchmarks/:benchmark/snapshots';
+
+export function snapshotRoutes(app: App, { db, imports, scans, config: settings }: Services): void {
+  const config = { scope: 'read' } as const;
+  const common = { tags: ['Snapshots'], params: SnapshotParams };
+
+  app.post(
+    SNAPSHOTS,
+    {
+      config: { scope: 'curate' },
+      schema: {
+        ...common,
+        operationId: 'freezeSnapshot',
+        summary: 'Freeze a Snapshot',
+        description:
+          'Takes the selected Cases and the approved Rubrics. If a version has the same content, the answer is 200 with that version.',
+        params: BenchmarkParams,
+        body: FreezeInput,
+        response: { 200: Snapshot, 201: Snapshot, 409: NOT_READY },
+      },
+    },
+    async ({ caller, params, body }, reply) => {
+      const benchmark = await findBenchmark(db, caller.projectId, params.benchmark);
+      const { created, snapshot } = await imports
+        .transaction()
+        .execute((trx) => freeze(trx, benchmark, { ...body, keyId: caller.keyId }, settings));
+      return reply.status(created ? 201 : 200).send(presentSnapshot(snapshot));
+    },
+  );
+
+  app.get(
+    SNAPSHOTS,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'listSnapshots',
+        summary: "List a Benchmark's Snapshots",
+        description: 'Newest first.',
+        params: BenchmarkParams,
+        querystring: PageQuery,
+        response: { 200: Page(Snapshot) },
+      },
+    },
+    async ({ caller, params, query }) => {
+      const { id } = await findBenchmark(db, caller.projectId, params.benchmark);
+      const { limit, after } = readPage(query, 2 ** 31 - 1);
+      const rows = await selectSnapshots(db)
+        .where('s.benchmark_id', '=', id)
+        .where('s.version', '<', after[0])
+        .orderBy('s.version', 'desc')
+        .limit(limit + 1)
+        .execute();
+      return toPage({ rows }, limit, (row) => [row.version], presentSnapshot);
+    },
+  );
+
+  app.get(
+    `${SNAPSHOTS}/:version`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'getSnapshot',
+        summary: 'Read a Snapshot',
+        description: 'Nothing updates or deletes one.',
+        response: { 200: Snapshot },
+      },
+    },
+    async ({ caller, params }) => presentSnapshot(await findSnapshot(db, caller.projectId, params)),
+  );
+
+  app.get(
+    `${SNAPSHOTS}/:version/cases`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'listFrozenCases',
+        summary: 'List the frozen Cases',
+        description: 'By id.',
+        querystring: PageQuery,
+        response: { 200: Page(FrozenCase) },
+      },
+    },
+    async ({ caller, params, query }) => {
+      const { id } = await findSnapshot(db, caller.projectId, params);
+      const { limit, after } = readPage(query, -1);
+      return toPage(
+        await readFrozenCases(db, id, CASE_FIELDS, sql`ordinal > ${after[0]}`, limit + 1),
+        limit,
+        (row) => [row.ordinal],
+        presentCase,
+      );
+    },
+  );
+
+  app.get(
+    `${SNAPSHOTS}/:version/rubrics`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'listFrozenRubrics',
+        summary: 'List the frozen Rubrics',
+        description: 'By name.',
+        querystring: PageQuery,
+        response: { 200: Page(FrozenRubric) },
+      },
+    },
+    async ({ caller, params, query }) => {
+      const { id } = await findSnapshot(db, caller.projectId, params);
+      const { limit, after } = readPage(query, -1);
+      const rows = (await frozenRubrics(db, id)).filter(({ ordinal }) => ordinal > after[0]);
+      return toPage(
+        { rows },
+        limit,
+        (row) => [row.ordinal],
+        ({ rubric, applies_to, check, prompt_version, case_count }) => {
+          const policy = policyOf(rubric);
+          return {
+            rubric,
+            policy,
+            key: rubric.slice(policy.length + 1),
+            applies_to,
+            check,
+            prompt_version,
+            case_count,
+          };
+        },
+      );
+    },
+  );
+
+  app.get(
+    `${SNAPSHOTS}/:version/representation`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'getFrozenRepresentation',
+        summary: 'See what the frozen Cases cover',
+        description: 'As it was at the freeze.',
+        response: { 200: Representation },
+      },
+    },
+    async ({ caller, params }) => {
+      const { id } = await findSnapshot(db, caller.projectId, params);
+      const { representation } = await db
+        .selectFrom('snapshots')
+        .select('representation')
+        .where('id', '=', id)
+        .executeTakeFirstOrThrow();
+      return storedJson<Representation>(representation);
+    },
+  );
+
+  app.get(
+    `${SNAPSHOTS}/:version/export`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'exportSnapshot',
+        summary: 'Export a Snapshot',
+        description: 'Canonical JSON Lines: the Rubrics by name, then the Cases by id. Its SHA-256 is `content_hash`.',
+        response: { 200: Download('The frozen content.', [MEDIA_TYPES.jsonl]) },
+      },
+    },
+    async ({ caller, params }, reply) => {
+      const { id, benchmark, version } = await findSnapshot(db, caller.projectId, params);
+      return download(reply, `${benchmark}-v${version}`, 'jsonl', exportSnapshot(scans, id));
+    },
+  );
+
+  app.get(
+    `${SNAPSHOTS}/:version/diff`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'diffSnapshots',
+        summary: 'Compare two versions',
+        description: 'Cases and Rubrics that were added, removed or changed.',
+        querystring: Strict({ from: Version('The version to compare with.') }),
+        response: { 200: SnapshotDiff },
+      },
+    },
+    async ({ caller, params, query }) => {
+      const to = await findSnapshot(db, caller.projectId, params);
+      return diffSnapshots(scans, await findSnapshot(db, caller.projectId, { ...params, version: query.from }), to);
+    },
+  );
+
+  app.get(
+    `${SNAPSHOTS}/:version/template`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'getTemplate',
+        summary: 'Download a file to fill with outputs',
+        description: 'A row for each Case and attempt, with its input and context. It never holds references.',
+        querystring: Strict({
+          format: Type.Optional(Enum(TEMPLATE_FORMATS, { description: 'By default, `csv`.' })),
+          attempts: Type.Optional(Type.Integer({ minimum: 1, description: 'Rows per Case, 1 by default.' })),
+        }),
+        response: {
+          200: Download(
+            'The template.',
+            TEMPLATE_FORMATS.map((format) => MEDIA_TYPES[format]),
+          ),
+          422: ProblemResponse('`limit_exceeded`: too many attempts or rows.'),
+        },
+      },
+    },
+    async ({ caller, params, query: { format = 'csv', attempts = 1 } }, reply) => {
+      const snapshot = await findSnapshot(db, caller.projectId, params);
+      checkSlots(snapshot, attempts, settings.limits);
+      return download(
+        reply,
+        `${snapshot.benchmark}-v${snapshot.version}-template`,
+        format,
+        template(scans, snapshot, format, attempts),
+      );
+    },
+  );
+}

@@ -1,0 +1,90 @@
+import { Type } from '@sinclair/typebox';
+import { Blocker, benchmarkParams, caseFields } from '../benchmarks/schemas.js';
+import { Check } from '../checks/kinds.js';
+import { Count, ProblemResponse, problemFields, Strict, Text, Time, Uuid } from '../http/schemas.js';
+import { AppliesTo } from '../policies/schemas.js';
+
+export const Version = (description: string) =>
+  Type.String({ pattern: '^([1-9][0-9]{0,8}|latest)$', description, examples: ['1'] });
+
+export const SnapshotParams = Strict({ ...benchmarkParams, version: Version('A version number, or `latest`.') });
+
+export const FixedSnapshotParams = Strict({
+  ...benchmarkParams,
+  version: Type.Integer({
+    minimum: 1,
+    description: 'A version number. `latest` is for GET only: outputs belong to the version that they were made for.',
+  }),
+});
+
+export const Label = Text('A name for people. It is not part of the hash.');
+
+export const FreezeInput = Strict(
+  {
+    label: Label,
+    cases_from: Type.Optional(
+      Type.Integer({ minimum: 1, description: "Freezes this version's Cases with today's Rubrics." }),
+    ),
+  },
+  { title: 'FreezeInput', examples: [{ label: 'first' }] },
+);
+
+const refFields = {
+  benchmark: Type.String(),
+  version: Type.Integer(),
+  content_hash: Type.String({ description: "The SHA-256 of the Snapshot's export." }),
+};
+
+export const SnapshotRef = Strict(refFields, { title: 'SnapshotRef' });
+
+export const Snapshot = Strict(
+  {
+    ...refFields,
+    label: Type.String(),
+    case_count: Count(),
+    policy_count: Count(),
+    rubric_count: Count(),
+    created_at: Time,
+    created_by: Uuid,
+  },
+  {
+    title: 'Snapshot',
+    description: 'One Benchmark Version, frozen for good. `created_by` is the id of the key that froze it.',
+  },
+);
+
+export const NOT_READY = ProblemResponse(
+  '`not_ready`, with `blockers`; or `benchmark_archived`.',
+  Type.Object({ ...problemFields, blockers: Type.Optional(Type.Array(Blocker)) }, { title: 'NotReadyProblem' }),
+);
+
+export const FrozenCase = Strict(caseFields, { title: 'FrozenCase' });
+
+export const FrozenRubric = Strict(
+  {
+    rubric: Type.String({ description: '`policy/key`' }),
+    policy: Type.String(),
+    key: Type.String(),
+    applies_to: Type.Optional(AppliesTo),
+    check: Check,
+    prompt_version: Type.Optional(Type.Integer({ description: "The version of the judge's prompt." })),
+    case_count: Count('The Cases that it applies to.'),
+  },
+  { title: 'FrozenRubric' },
+);
+
+const names = Type.Array(Type.String());
+const Changes = Strict(
+  {
+    added: names,
+    removed: names,
+    changed: names,
+    counts: Strict({ added: Count(), removed: Count(), changed: Count() }),
+  },
+  { title: 'Changes', description: 'Ids or names, as the newer side spells them.' },
+);
+
+export const SnapshotDiff = Strict(
+  { from: SnapshotRef, to: SnapshotRef, cases: Changes, rubrics: Changes },
+  { title: 'SnapshotDiff', description: 'What changed between two versions.' },
+);

@@ -1,0 +1,101 @@
+import { caseIdOf } from '../benchmarks/contents.js';
+import type { Limits } from '../config.js';
+import type { Db } from '../db/pool.js';
+import { Problem } from '../errors.js';
+import type { Chunks } from '../http/download.js';
+import { csvLines } from '../writers/csv.js';
+import { XLSX_MOST_CHARS, XLSX_MOST_ROWS, xlsxOf } from '../writers/xlsx.js';
+import { type FrozenCase, frozenCases, type Snapshot } from './queries.js';
+
+export const TEMPLATE_FORMATS = ['csv', 'jsonl', 'json', 'xlsx'] as const;
+
+const TO_FILL = ['output', 'latency_ms', 'input_tokens', 'output_tokens', 'cost'];
+const BATCH_CHARS = 1 << 18;
+
+type Question = FrozenCase<'input' | 'context'>;
+
+export function checkSlots(snapshot: Snapshot, attempts: number, limits: Limits): void {
+  if (attempts > limits.attempts)
+    throw new Problem('limit_exceeded', `A Run is limited to ${limits.attempts} attempts. Ask for fewer.`);
+  if (snapshot.case_count * attempts > limits.slots) {
+    throw new Problem(
+      'limit_exceeded',
+      `A Run is limited to ${limits.slots} slots, and ${snapshot.case_count} Cases with ${attempts} attempts are more. Ask for fewer attempts.`,
+    );
+  }
+}
+
+/** A row for each slot, in batches of bounded size however many attempts there are. */
+async function* slots<Row>(
+  db: Db,
+  snapshot: Snapshot,
+  attempts: number,
+  rowOf: (question: Question, attempt: number) => Row,
+): AsyncGenerator<Row[]> {
+  let rows: Row[] = [];
+  let size = 0;
+  for await (const questions of frozenCases(db, snapshot.id, ['input', 'context'])) {
+    for (const question of questions) {
+      for (let attempt = 1; attempt <= attempts; attempt++) {
+        if (size > BATCH_CHARS) {
+          yield rows;
+          rows = [];
+          size = 0;
+        }
+        rows.push(rowOf(question, attempt));
+        size += 100 + question.input.length + question.context.length;
+      }
+    }
+  }
+  yield rows;
+}
+
+/** A frozen value as a table shows it. */
+export const cellOf = (json: string): string => (json === 'null' ? '' : json.startsWith('"') ? JSON.parse(json) : json);
+
+/** A file to fill with outputs. It never holds references. */
+export function template(
+  db: Db,
+  snapshot: Snapshot,
+  format: (typeof TEMPLATE_FORMATS)[number],
+  attempts: number,
+): Chunks {
+  const repeated = attempts > 1;
+  const header = ['case_id', 'input', 'context', ...TO_FILL, ...(repeated ? ['attempt'] : [])];
+  const blanks = TO_FILL.map(() => '');
+  const nulls = TO_FILL.map((name) => `"${name}":null`).join();
+  const cells = (row: Question, attempt: number) => [
+    caseIdOf(row),
+    cellOf(row.input),
+    cellOf(row.context),
+    ...blanks,
+    ...(repeated ? [String(attempt)] : []),
+  ];
+  const object = (row: Question, attempt: number) =>
+    `{"case_id":${JSON.stringify(caseIdOf(row))},"input":${row.input},"context":${row.context},${nulls}${repeated ? `,"attempt":${attempt}` : ''}}`;
+
+  async function* csv() {
+    yield csvLines([header]);
+    for await (const rows of slots(db, snapshot, attempts, cells)) yield csvLines(rows);
+  }
+  async function* json(open: string, separator: string, close: string) {
+    let before = open;
+    for await (const rows of slots(db, snapshot, attempts, object)) {
+      yield before + rows.join(separator);
+      before = separator;
+    }
+    yield close;
+  }
+
+  if (format === 'csv') return csv();
+  if (format !== 'xlsx') return format === 'json' ? json('[\n', ',\n', '\n]\n') : json('', '\n', '\n');
+  if (snapshot.case_count * attempts >= XLSX_MOST_ROWS)
+    throw new Problem('limit_exceeded', `A workbook is limited to ${XLSX_MOST_ROWS} rows. Ask for format=csv.`);
+  // A cell cannot hold a longer text. Left blank it is not checked, where a part of it would be a mismatch.
+  return xlsxOf(
+    header,
+    slots(db, snapshot, attempts, (row, attempt) =>
+      cells(row, attempt).map((cell) => (cell.length > XLSX_MOST_CHARS ? '' : cell)),
+    ),
+  );
+}
