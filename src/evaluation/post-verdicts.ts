@@ -1,0 +1,139 @@
+import { sql } from 'kysely';
+import { copyIn } from '../db/copy.js';
+import type { Trx } from '../db/pool.js';
+import { Problem } from '../errors.js';
+import { ordinalsOf } from '../runs/names.js';
+import { recounting, touchedBy } from '../runs/progress.js';
+import { lockScoredRun, type ScoredRun } from '../runs/queries.js';
+import { atSlotOf } from '../runs/samples.js';
+import type { Services } from '../services.js';
+import { joinFrozenCase, nameOf } from '../snapshots/queries.js';
+import { overlap } from '../streams.js';
+import { listOf, quote } from '../text.js';
+import { Faults } from '../uploads/faults.js';
+import { NumberReader } from '../uploads/numbers.js';
+import { readUpload } from '../uploads/read.js';
+import type { Spool } from '../uploads/spool.js';
+import type { VerdictOptions } from './schemas.js';
+import { toVerdict, VERDICT_ROWS } from './verdict-rows.js';
+
+/** Puts the verdicts in the temporary table `posted`, before the Run is locked. Returns how many there are. */
+async function stage(
+  trx: Trx,
+  services: Services,
+  run: ScoredRun,
+  file: Spool,
+  options: VerdictOptions,
+  faults: Faults,
+): Promise<number> {
+  const { reading, batches } = await readUpload(file, VERDICT_ROWS, options, services);
+  const numbers = new NumberReader(reading, options.decimal);
+  const joined = overlap(batches, async (rows) => {
+    numbers.learn(rows, ['score']);
+    const verdicts = faults.convert(rows, (row) => toVerdict(row, run, numbers, options));
+    const ordinals = await ordinalsOf(
+      services.db,
+      run,
+      verdicts.map(({ caseId }) => caseId),
+    );
+    return verdicts.map((verdict, index) => ({ verdict, ordinal: ordinals[index] }));
+  });
+  let count = 0;
+  await sql`create temporary table posted (
+    line int, ordinal int, attempt smallint, rubric smallint, meant_for bigint, score float8, code text, reason text) on commit drop`.execute(
+    trx,
+  );
+  await copyIn(
+    trx,
+    'posted',
+    ['line', 'ordinal', 'attempt', 'rubric', 'meant_for', 'score', 'code', 'reason'],
+    joined,
+    (rows, { verdict, ordinal }) => {
+      if (ordinal === undefined) return faults.add(verdict.line, `No Case ${quote(verdict.caseId)} in ${nameOf(run)}.`);
+      rows
+        .row()
+        .int(verdict.line)
+        .int(ordinal)
+        .smallint(verdict.attempt)
+        .smallint(verdict.rubric)
+        .bigint(verdict.outputId)
+        .float(verdict.score)
+        .text(verdict.code)
+        .text(verdict.reason);
+      count++;
+    },
+  );
+  const { rows: repeats } = await sql<{ lines: number[] }>`
+    select (array_agg(line order by line))[:10] as lines from posted group by ordinal, attempt, rubric having count(*) > 1 order by min(line) limit 20`.execute(
+    trx,
+  );
+  for (const { lines } of repeats)
+    faults.add(
+      lines[1]!,
+      `Lines ${listOf(lines.map(String))} give a verdict for the same Case, attempt and Rubric. Keep one.`,
+    );
+  return count;
+}
+
+const joinHeld = (runId: number) =>
+  sql`left join lateral (select output_id from run_outputs where ${atSlotOf(runId, 'posted')} and has_output offset 0) held on true`;
+
+async function checkSlots(trx: Trx, run: ScoredRun, faults: Faults): Promise<void> {
+  const { rows } = await sql<{ line: number; rubric: number; applies: boolean; output_id: number | null }>`
+    select line, rubric, get_bit(frozen.rubrics, rubric) = 1 as applies, held.output_id
+    from posted ${joinHeld(run.id)} ${joinFrozenCase(run.snapshot_id, 'posted.ordinal')}
+    where held.output_id is null or held.output_id <> meant_for or get_bit(frozen.rubrics, rubric) = 0 limit 20`.execute(
+    trx,
+  );
+  const replaced = new Faults();
+  for (const { line, rubric, applies, output_id } of rows) {
+    if (!applies)
+      faults.add(line, `The Rubric ${run.rubrics[rubric]!.rubric} does not apply to this Case. Leave the row out.`);
+    else if (output_id === null)
+      faults.add(
+        line,
+        'This Case and attempt has no output to give a verdict on. Commit its output first, or leave the row out.',
+      );
+    else
+      replaced.add(
+        line,
+        `The verdict is for an output that this slot does not hold now: it holds output_id ${output_id}. Judge that one.`,
+      );
+  }
+  faults.throwIfAny();
+  replaced.throwIfAny('output_replaced');
+}
+
+/** Stores a file of external verdicts, all or nothing. A verdict that it changes moves to history. */
+export function postVerdicts(
+  services: Services,
+  found: ScoredRun,
+  file: Spool,
+  options: VerdictOptions,
+  keyId: string,
+) {
+  return services.imports.transaction().execute(async (trx) => {
+    const faults = new Faults();
+    const rows = await stage(trx, services, found, file, options, faults);
+    const run = await lockScoredRun(trx, found);
+    await checkSlots(trx, run, faults);
+    if (rows === 0) throw new Problem('invalid_rows', 'The file has no rows. Send at least one verdict.');
+    const earlier = sql`rubric_verdicts where ${atSlotOf(run.id, 'posted')} and rubric = posted.rubric`;
+    return recounting(trx, run, await touchedBy(trx, sql`select * from posted`), async () => {
+      const replaced = await sql`
+        delete from rubric_verdicts where ctid = any (array(
+          select (select ctid from ${earlier} and (code, score, reason) is distinct from (posted.code, posted.score, posted.reason)) from posted))`.execute(
+        trx,
+      );
+      const written = await sql`
+        insert into rubric_verdicts (run_id, ordinal, attempt, rubric, output_id, code, score, reason, posted_by)
+        select ${run.id}, ordinal, attempt, rubric, held.output_id, code, score, reason, ${keyId}
+        from (select * from posted order by ordinal, attempt, rubric) posted ${joinHeld(run.id)} where (select true from ${earlier}) is null`.execute(
+        trx,
+      );
+      const updated = Number(replaced.numAffectedRows);
+      const changed = Number(written.numAffectedRows);
+      return { counts: { rows, inserted: changed - updated, updated, unchanged: rows - changed } };
+    });
+  });
+}

@@ -1,0 +1,142 @@
+import { caseIdOf } from '../benchmarks/contents.js';
+import { type StoredOutput, TELEMETRY_FIELDS } from '../db/schema.js';
+import { firstBatch } from '../db/sql.js';
+import { storeOutput } from '../json/stored.js';
+import type { Json } from '../json/value.js';
+import { sortedJson } from '../json/write.js';
+import { START, slotsAfter } from '../runs/outputs.js';
+import type { Run } from '../runs/queries.js';
+import { type SampleRow, selectSamples } from '../runs/samples.js';
+import type { Services } from '../services.js';
+import { inBatches } from '../streams.js';
+import { readSlot } from '../uploads/fields.js';
+import { NumberReader } from '../uploads/numbers.js';
+import { readUpload } from '../uploads/read.js';
+import { BATCH_ROWS, type Reading, type Row, RowFault, type RowSpec } from '../uploads/rows.js';
+import type { Spool } from '../uploads/spool.js';
+import type { MappingOptions, RowKind } from './schemas.js';
+import { FRACTIONAL_FIELDS, TelemetryReader } from './telemetry.js';
+
+const NUMERIC = ['attempt', ...TELEMETRY_FIELDS, 'latency', 'usage'];
+
+const OUTPUT_ROWS: RowSpec = {
+  fields: ['case_id', 'output', 'error', 'input', 'context', ...NUMERIC],
+  required: [['case_id'], ['output', 'error']],
+  numeric: NUMERIC,
+  ignored: ['verdict', 'results', 'output_id'],
+  fromTools: true,
+};
+
+/** One row of a Mapping. Each step of the preview fills in more of it. */
+export class Entry implements StoredOutput {
+  /** `inserted` until a step finds an earlier kind that fits. */
+  kind: RowKind = 'inserted';
+  /** Why it is invalid, or how it is mismatched. */
+  detail: string | null = null;
+  caseId: string | null = null;
+  ordinal: number | null = null;
+  attempt: number | null = null;
+  /** Its attempt comes from its place in the file. */
+  isNumbered = false;
+  input: Json | undefined;
+  context: Json | undefined;
+  output: string | null = null;
+  output_is_json = false;
+  error: string | null = null;
+  metadata: string | null = null;
+  latency_ms: number | null = null;
+  input_tokens: number | null = null;
+  output_tokens: number | null = null;
+  total_tokens: number | null = null;
+  cost: number | null = null;
+  /** The output or error that its slot holds. */
+  held: number | null = null;
+  copiedFrom: number | null = null;
+
+  constructor(readonly line: number) {}
+}
+
+export interface Entries {
+  reading: Reading;
+  batches: AsyncIterable<Entry[]>;
+}
+
+const nonBlank = (value: Json | undefined) =>
+  value === null || (typeof value === 'string' && value.trim() === '') ? undefined : value;
+
+export async function entriesOfFile(
+  services: Services,
+  file: Spool,
+  options: MappingOptions,
+  attempts: number,
+): Promise<Entries> {
+  const { reading, batches } = await readUpload(file, OUTPUT_ROWS, options, services);
+  const numbers = new NumberReader(reading, options.decimal);
+  const telemetry = new TelemetryReader(numbers, options);
+
+  function fill(entry: Entry, row: Row): void {
+    const { values } = row;
+    if (typeof values.case_id === 'string' && values.case_id !== '') entry.caseId = values.case_id;
+    if (row.fault) throw new RowFault(row.fault);
+    // A source has already counted its attempts from 1.
+    const slot = readSlot(row, numbers, reading.source ? { attempt: options.attempt } : options, attempts);
+    entry.caseId = slot.caseId;
+    entry.attempt = slot.attempt ?? null;
+    telemetry.read(row, entry);
+    const error = values.error === false ? undefined : nonBlank(values.error);
+    const isBlankCell = reading.isTable && values.output === '' && (!options.blank || error !== undefined);
+    if (values.output != null && !isBlankCell) Object.assign(entry, storeOutput(values.output));
+    else if (error === undefined) entry.kind = 'unfilled';
+    if (error !== undefined) entry.error = sortedJson(error);
+    if (row.metadata) entry.metadata = sortedJson(row.metadata);
+    entry.input = nonBlank(values.input);
+    entry.context = nonBlank(values.context);
+  }
+
+  function toEntry(row: Row): Entry {
+    const entry = new Entry(row.line);
+    try {
+      fill(entry, row);
+    } catch (error) {
+      if (!(error instanceof RowFault)) throw error;
+      entry.kind = 'invalid';
+      entry.detail = error.detail;
+    }
+    return entry;
+  }
+
+  async function* entries() {
+    for await (const rows of batches) {
+      numbers.learn(rows, FRACTIONAL_FIELDS);
+      yield rows.map(toEntry);
+    }
+    telemetry.finish();
+  }
+  return { reading, batches: entries() };
+}
+
+/** Another Run's outputs and errors, as if they were a file with a line for each. */
+export function entriesOfRun({ db }: Services, source: Run): Entries {
+  async function* entries() {
+    let line = 0;
+    const read = async (last = START as SampleRow) =>
+      (await firstBatch(db, selectSamples(source.snapshot_id, [], slotsAfter(source.id, last, BATCH_ROWS)))).rows;
+    for await (const rows of inBatches(read)) {
+      yield rows.map((row) => {
+        const { attempt, output, output_is_json, error, metadata } = row;
+        const entry = Object.assign(new Entry(++line), {
+          caseId: caseIdOf(row),
+          copiedFrom: row.output_id,
+          attempt,
+          output,
+          output_is_json,
+          error,
+          metadata,
+        });
+        for (const field of TELEMETRY_FIELDS) entry[field] = row[field];
+        return entry;
+      });
+    }
+  }
+  return { reading: { format: 'run', source: null, isTable: false, columns: new Map() }, batches: entries() };
+}

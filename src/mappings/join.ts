@@ -1,0 +1,70 @@
+import { sql } from 'kysely';
+import { caseIdOf, splitCaseId } from '../benchmarks/contents.js';
+import type { Db } from '../db/pool.js';
+import { ints } from '../db/sql.js';
+import { type CasePlace, type FrozenCase, frozenCases, lookUpCases } from '../snapshots/queries.js';
+import { unguarded } from '../writers/csv.js';
+import type { Entry } from './entries.js';
+import { describeMismatch, isAlike, isExactly } from './wording.js';
+
+/** A Case that a row may mean. Unless the id is spelt in full, the row must prove it with the very input and context. */
+interface Claim {
+  entry: Entry;
+  place: CasePlace;
+  isSpeltOut: boolean;
+}
+
+function settle({ entry, place, isSpeltOut }: Claim, frozen?: FrozenCase<'input' | 'context'>): void {
+  let mismatch: string | null = null;
+  if (frozen && !isSpeltOut && !(isExactly(entry.input, frozen.input) && isExactly(entry.context, frozen.context)))
+    return;
+  for (const field of ['context', 'input'] as const) {
+    const given = entry[field];
+    if (frozen && given !== undefined && !isAlike(given, frozen[field]))
+      mismatch = describeMismatch(field, given, frozen[field]);
+  }
+  // Of two Cases that a cell may mean, the one whose input fits wins.
+  if (entry.ordinal !== null && (mismatch || !entry.detail)) return;
+  entry.kind = 'inserted';
+  entry.ordinal = place.ordinal;
+  entry.caseId = caseIdOf(place);
+  entry.detail = mismatch;
+}
+
+/** Joins filled rows to frozen Cases by id, and checks any input and context that they carry. */
+export async function joinCases(db: Db, snapshotId: number, entries: Entry[], isTable: boolean): Promise<Entry[]> {
+  const names: { entry: Entry; base_id: string; revision?: number }[] = [];
+  for (const entry of entries) {
+    if (entry.kind !== 'inserted') continue;
+    entry.kind = 'unknown';
+    names.push({ entry, ...splitCaseId(entry.caseId!) });
+    const bare = isTable ? unguarded(entry.caseId!) : undefined;
+    if (bare) names.push({ entry, ...splitCaseId(bare) });
+  }
+  const places = await lookUpCases(
+    db,
+    snapshotId,
+    names.map(({ base_id }) => base_id),
+  );
+
+  const toCheck = new Map<number, Claim[]>();
+  for (const { entry, base_id, revision } of names) {
+    const place = places.get(base_id);
+    if (!place) continue;
+    const claim = { entry, place, isSpeltOut: (revision ?? 1) === place.revision };
+    if (claim.isSpeltOut && entry.input === undefined && entry.context === undefined) settle(claim);
+    else if (claim.isSpeltOut || (revision === undefined && entry.input !== undefined)) {
+      if (!toCheck.get(place.ordinal)?.push(claim)) toCheck.set(place.ordinal, [claim]);
+    }
+  }
+  if (toCheck.size === 0) return entries;
+  for await (const cases of frozenCases(
+    db,
+    snapshotId,
+    ['input', 'context'],
+    sql`ordinal = any (${ints([...toCheck.keys()])})`,
+  )) {
+    for (const frozen of cases) for (const claim of toCheck.get(frozen.ordinal)!) settle(claim, frozen);
+  }
+  return entries;
+}

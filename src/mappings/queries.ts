@@ -1,0 +1,127 @@
+import type { Static } from '@sinclair/typebox';
+import { type InferResult, sql } from 'kysely';
+import type { Db, Trx } from '../db/pool.js';
+import { Problem } from '../errors.js';
+import { asUuid } from '../http/schemas.js';
+import { snapshotRef } from '../snapshots/queries.js';
+import { quote } from '../text.js';
+import { blockersOf } from './blockers.js';
+import type { Blocker, Counts, Issue, Mapping as MappingSchema, Sample } from './schemas.js';
+import type { Target } from './target.js';
+
+/** What `mappings.preview` holds. */
+export interface Preview {
+  target: Target;
+  /** The Run as the preview began. */
+  seen: { id: number; public_id: string; commits: number } | null;
+  /** The rows that would go into empty slots. */
+  fills: number;
+  counts: Counts;
+  allowed: Blocker[];
+  issues: Issue[];
+  samples: Sample[];
+  format: string;
+  source: string | null;
+  columns: Record<string, string>;
+}
+
+const ROW_BITS = 2 ** 24;
+
+export const rowId = (mappingId: number, rowNumber: number) => mappingId * ROW_BITS + rowNumber;
+
+/** The condition on a column of row ids: they are this Mapping's, after the first `skip`. */
+export const inMapping = (column: string, mappingId: number, skip = 0) =>
+  sql<boolean>`${sql.ref(column)} between ${rowId(mappingId, Math.max(0, skip) + 1)} and ${rowId(mappingId, ROW_BITS - 1)}`;
+
+export const selectMappings = (db: Db) =>
+  db
+    .selectFrom('mappings as m')
+    .innerJoin('snapshots as s', 's.id', 'm.snapshot_id')
+    .innerJoin('benchmarks as b', 'b.id', 's.benchmark_id')
+    .leftJoin('runs as r', 'r.id', 'm.run_id')
+    .selectAll('m')
+    .select([
+      's.benchmark_id',
+      'b.key as benchmark',
+      'b.archived_at',
+      's.version',
+      's.content_hash',
+      's.case_count',
+      'r.public_id as run_public_id',
+    ]);
+
+export type Mapping = InferResult<ReturnType<typeof selectMappings>>[number];
+
+export const previewOf = (mapping: Mapping): Preview => JSON.parse(mapping.preview);
+
+export const findMapping = (db: Db, projectId: number, id: string): Promise<Mapping> =>
+  selectMappings(db)
+    .where('m.public_id', '=', asUuid(id))
+    .where('m.project_id', '=', projectId)
+    .where(sql<boolean>`coalesce(m.expires_at > now(), true)`)
+    .executeTakeFirstOrThrow(
+      () =>
+        new Problem(
+          'not_found',
+          `No Mapping ${quote(id)}. A preview expires unless it is committed: upload the file again.`,
+        ),
+    );
+
+/** Commit, deletion and expiry all lock the Mapping first. It is read after the lock, so it is the latest. */
+export async function lockMapping(trx: Trx, projectId: number, id: string): Promise<Mapping> {
+  await trx
+    .selectFrom('mappings')
+    .select('id')
+    .where('public_id', '=', asUuid(id))
+    .where('project_id', '=', projectId)
+    .forUpdate()
+    .execute();
+  return findMapping(trx, projectId, id);
+}
+
+export function presentMapping(mapping: Mapping, preview = previewOf(mapping)): Static<typeof MappingSchema> {
+  const { target, seen, counts, allowed, issues, samples, format, source, columns } = preview;
+  const { created_at, created_by, expires_at, committed_at, committed_by } = mapping;
+  return {
+    id: mapping.public_id,
+    status: committed_at ? 'committed' : 'previewed',
+    run: { id: mapping.run_public_id ?? seen?.public_id ?? null, label: target.label },
+    snapshot: snapshotRef(mapping),
+    attempts: target.attempts,
+    counts,
+    blockers: blockersOf(counts).filter((blocker) => !allowed.includes(blocker)),
+    allowed,
+    issues,
+    samples,
+    format,
+    source,
+    columns,
+    created_at,
+    created_by,
+    expires_at,
+    committed_at,
+    committed_by,
+  };
+}
+
+export async function deletePreview(trx: Trx, projectId: number, id: string): Promise<void> {
+  const mapping = await lockMapping(trx, projectId, id);
+  if (mapping.committed_at)
+    throw new Problem(
+      'already_committed',
+      "The Mapping is committed, and is now its Run's receipt. It goes only when an admin deletes the Run.",
+    );
+  await trx.deleteFrom('mappings').where('id', '=', mapping.id).execute();
+}
+
+/** Deletes expired previews one at a time, so that no transaction is long. One that is being committed is passed over. */
+export async function deleteExpiredPreviews(db: Db): Promise<void> {
+  const next = db
+    .selectFrom('mappings')
+    .select('id')
+    .where('expires_at', '<', sql<Date>`now()`)
+    .limit(1)
+    .forUpdate()
+    .skipLocked();
+  while (await db.deleteFrom('mappings').where('id', '=', next).returning('id').executeTakeFirst());
+}

@@ -1,0 +1,212 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { paging } from '../http/paging.js';
+import {
+  AnyJson,
+  AnyObject,
+  Count,
+  Enum,
+  Flag,
+  Nullable,
+  ProblemResponse,
+  problemFields,
+  Strict,
+  Text,
+  Time,
+  TimeParameter,
+  Uuid,
+} from '../http/schemas.js';
+import { outputFields } from '../runs/schemas.js';
+import { SnapshotRef } from '../snapshots/schemas.js';
+import { fileOptions, numberOptions, sourceOptions } from '../uploads/options.js';
+
+/** A row is of the first kind that fits. */
+export const ROW_KINDS = [
+  'invalid',
+  'unfilled',
+  'unknown',
+  'ambiguous',
+  'duplicate',
+  'unchanged',
+  'updated',
+  'inserted',
+] as const;
+export type RowKind = (typeof ROW_KINDS)[number];
+
+export const ISSUE_KINDS = [
+  'unknown',
+  'missing',
+  'updated',
+  'mismatched',
+  'duplicate',
+  'ambiguous',
+  'invalid',
+] as const;
+export type IssueKind = (typeof ISSUE_KINDS)[number];
+export type Blocker = IssueKind | 'empty';
+
+const Blockers = Type.Array(Enum<Blocker>([...ISSUE_KINDS, 'empty'], { title: 'MappingBlocker' }));
+
+export const commitOptions = {
+  allow: Type.Optional(
+    Type.Array(
+      Type.String({
+        pattern: '^((^|, ?)(missing|unknown|updated))*$',
+        description: 'Any of missing, unknown and updated. Other blockers are lifted by fixing the file.',
+      }),
+      {
+        description: 'Blockers to lift: `missing`, `unknown`, `updated`. Repeat it, or separate them with commas.',
+      },
+    ),
+  ),
+};
+
+export const MappingOptions = Strict({
+  run: Type.Optional(
+    Text(
+      "Required, here or as a form field. The Run's label, unique within the Snapshot. The first commit creates the Run.",
+    ),
+  ),
+  attempts: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      description: 'Samples per Case, 1 by default. Later uploads may leave it out or raise it.',
+    }),
+  ),
+  candidate: Type.Optional(Text('What produced the outputs.')),
+  candidate_version: Type.Optional(Text("The candidate's version.")),
+  produced_at: TimeParameter('When the outputs were produced.'),
+  metadata: Type.Optional(Text("A JSON object, added to the Run's metadata.", 65_536)),
+  from_run: Type.Optional(
+    Text('In place of a file: the id of another Run of this Benchmark, whose outputs are copied.'),
+  ),
+  commit: Flag('Previews and commits in one call.'),
+  ...commitOptions,
+  ...fileOptions,
+  ...sourceOptions,
+  ...numberOptions,
+  latency_unit: Type.Optional(
+    Enum(['ms', 's'], { description: 'The unit of a `latency` column, or of one that `columns` names.' }),
+  ),
+  blank: Type.Optional(Enum(['output'], { description: 'Reads blank output cells as empty answers.' })),
+});
+export type MappingOptions = Static<typeof MappingOptions>;
+
+const measured = Type.Optional(Nullable(Type.Number({ minimum: 0 })));
+
+export const OutputRow = Type.Object(
+  {
+    case_id: Type.String(),
+    output: Type.Optional(AnyJson('Text or any JSON value. Null leaves the slot as it is.')),
+    attempt: Type.Optional(Type.Integer({ minimum: 1 })),
+    error: Type.Optional(AnyJson('Without an output, it says that the producer failed.')),
+    input: Type.Optional(AnyJson("Checked against the frozen Case's, never joined on.")),
+    context: Type.Optional(AnyJson("Checked against the frozen Case's, never joined on.")),
+    latency_ms: measured,
+    input_tokens: measured,
+    output_tokens: measured,
+    total_tokens: measured,
+    cost: measured,
+    metadata: Type.Optional(AnyObject('Kept with the output.')),
+  },
+  {
+    title: 'OutputRow',
+    description: 'Other keys are added to the metadata.',
+    additionalProperties: true,
+    examples: [{ case_id: 'q1', output: '42', latency_ms: 850 }],
+  },
+);
+
+const Counts = Strict(
+  {
+    rows: Count(),
+    inserted: Count(),
+    updated: Count(),
+    unchanged: Count(),
+    unfilled: Count(),
+    unknown: Count(),
+    duplicate: Count(),
+    ambiguous: Count(),
+    invalid: Count(),
+    mismatched: Count("Joined rows whose input or context is not the frozen Case's."),
+    missing: Count('Slots that are empty, and that no row would fill.'),
+  },
+  { title: 'MappingCounts', description: 'All but `mismatched` and `missing` add up to `rows`.' },
+);
+export type Counts = Static<typeof Counts>;
+
+const rowFields = {
+  line: Type.Integer({ description: 'The line of the file on which the row starts.' }),
+  case_id: Nullable(Type.String()),
+  attempt: Nullable(Type.Integer()),
+};
+
+export const Issue = Strict(
+  { kind: Enum(ISSUE_KINDS), ...rowFields, line: Nullable(rowFields.line), detail: Type.String() },
+  { title: 'Issue' },
+);
+export type Issue = Static<typeof Issue>;
+
+const Sample = Strict(
+  { ...rowFields, input: Type.String(), output: Nullable(Type.String()) },
+  {
+    title: 'JoinedSample',
+    description: "The start of a row's output, beside the start of the frozen input that it was joined to.",
+  },
+);
+export type Sample = Static<typeof Sample>;
+
+export const MappedRow = Strict(
+  { ...rowFields, kind: Enum(ROW_KINDS), ...outputFields },
+  {
+    title: 'MappedRow',
+    description: 'Only rows that would write to the Run keep their output, telemetry and metadata.',
+  },
+);
+
+export const Mapping = Strict(
+  {
+    id: Uuid,
+    status: Enum(['previewed', 'committed']),
+    run: Strict({ id: Nullable(Uuid, { description: 'Null until the Run exists.' }), label: Type.String() }),
+    snapshot: SnapshotRef,
+    attempts: Type.Integer(),
+    counts: Counts,
+    blockers: Blockers,
+    allowed: Blockers,
+    issues: Type.Array(Issue, { description: 'The first few of each kind.' }),
+    samples: Type.Array(Sample),
+    format: Type.String({ description: 'How the file was read.' }),
+    source: Nullable(Type.String(), { description: 'The tool whose result file it is.' }),
+    columns: Type.Unsafe<Record<string, string>>({
+      type: 'object',
+      additionalProperties: { type: 'string' },
+      description: 'The field that each column was read as.',
+    }),
+    created_at: Time,
+    created_by: Uuid,
+    expires_at: Nullable(Time),
+    committed_at: Nullable(Time),
+    committed_by: Nullable(Uuid, { description: 'The id of the key that committed it.' }),
+  },
+  { title: 'Mapping', description: 'An upload joined to a Snapshot: a preview, or once committed, a receipt.' },
+);
+
+export const IssueFilter = Strict({
+  kind: Type.Optional(Enum(ISSUE_KINDS, { description: 'By default, every kind that has a line: all but `missing`.' })),
+  ...paging,
+});
+export const RowFilter = Strict({
+  kind: Type.Optional(Enum(ROW_KINDS, { description: 'Only rows of this kind.' })),
+  ...paging,
+});
+
+export const COMMIT_PROBLEMS = {
+  409: ProblemResponse('`stale_preview`, `candidate_mismatch`, `attempts_lowered` or `benchmark_archived`.'),
+  422: ProblemResponse(
+    '`mapping_blocked`, with the preview under `mapping`; or a file that cannot be accepted.',
+    Type.Object(
+      { ...problemFields, blockers: Type.Optional(Blockers), mapping: Type.Optional(Mapping) },
+      { title: 'BlockedProblem', additionalProperties: true },
+    ),
+  ),
+};

@@ -1,0 +1,59 @@
+import { sql } from 'kysely';
+import { caseIdOf } from '../benchmarks/contents.js';
+import type { Db } from '../db/pool.js';
+import type { Slot } from '../db/schema.js';
+import { ints, unpackInts } from '../db/sql.js';
+import { isAfter } from './search.js';
+
+const MOST_SLOTS_AT_ONCE = 50_000;
+
+export interface MissingSearch {
+  snapshotId: number;
+  caseCount: number;
+  attempts: number;
+  /** Absent before the Run's first commit. */
+  runId?: number;
+  /** Slots that a Mapping would fill. */
+  isClaimed?(slot: Slot): boolean;
+}
+
+export async function caseIdsAt(db: Db, snapshotId: number, ordinals: number[]): Promise<Map<number, string>> {
+  const rows = await db
+    .selectFrom('snapshot_cases')
+    .select(['ordinal', 'base_id', 'revision'])
+    .where('snapshot_id', '=', snapshotId)
+    .where(sql<boolean>`ordinal = any (${ints(ordinals)})`)
+    .execute();
+  return new Map(rows.map((row) => [row.ordinal, caseIdOf(row)]));
+}
+
+/** The first `limit` empty slots after `after`. */
+export async function findMissing(db: Db, search: MissingSearch, after: Slot, limit: number) {
+  const { attempts, caseCount } = search;
+  const found: Slot[] = [];
+  for (
+    let from = Math.max(0, after.ordinal), slots = 2000;
+    from < caseCount && found.length < limit;
+    slots = Math.min(4 * slots, MOST_SLOTS_AT_ONCE)
+  ) {
+    const to = Math.min(caseCount, from + Math.ceil(slots / attempts));
+    const { rows } = await sql<{ held: Buffer | null }>`
+      select string_agg(int4send((ordinal - ${from}) * ${attempts} + attempt - 1), '') as held from run_outputs
+      where run_id = ${search.runId ?? null} and ordinal >= ${from} and ordinal < ${to} and attempt + 0 <= ${attempts}`.execute(
+      db,
+    );
+    const isHeld = new Uint8Array((to - from) * attempts);
+    for (const number of unpackInts(rows[0]!.held)) isHeld[number] = 1;
+    for (let number = isHeld.indexOf(0); number >= 0 && found.length < limit; number = isHeld.indexOf(0, number + 1)) {
+      const slot = { ordinal: from + Math.floor(number / attempts), attempt: (number % attempts) + 1 };
+      if (isAfter(slot, after) && !search.isClaimed?.(slot)) found.push(slot);
+    }
+    from = to;
+  }
+  const ids = await caseIdsAt(
+    db,
+    search.snapshotId,
+    found.map(({ ordinal }) => ordinal),
+  );
+  return found.map((slot) => ({ ...slot, case_id: ids.get(slot.ordinal)! }));
+}

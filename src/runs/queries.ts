@@ -1,0 +1,96 @@
+import type { Static } from '@sinclair/typebox';
+import type { InferResult } from 'kysely';
+import type { Db, Trx } from '../db/pool.js';
+import { Problem } from '../errors.js';
+import { asUuid } from '../http/schemas.js';
+import { storedJson } from '../json/stored.js';
+import type { JsonObject } from '../json/value.js';
+import { type FrozenRubric, frozenRubrics, snapshotRef } from '../snapshots/queries.js';
+import { quote } from '../text.js';
+import type { RunRef, Run as RunSchema } from './schemas.js';
+
+export const selectRuns = (db: Db) =>
+  db
+    .selectFrom('runs as r')
+    .innerJoin('snapshots as s', 's.id', 'r.snapshot_id')
+    .innerJoin('benchmarks as b', 'b.id', 's.benchmark_id')
+    .selectAll('r')
+    .select(['s.benchmark_id', 'b.key as benchmark', 's.version', 's.content_hash', 's.case_count']);
+
+export type Run = InferResult<ReturnType<typeof selectRuns>>[number];
+
+/** A Run with what it is measured by. */
+export type ScoredRun = Run & { rubrics: FrozenRubric[] };
+
+export const findRun = (db: Db, projectId: number, id: string): Promise<Run> =>
+  selectRuns(db)
+    .where('r.public_id', '=', asUuid(id))
+    .where('r.project_id', '=', projectId)
+    .executeTakeFirstOrThrow(
+      () =>
+        new Problem(
+          'not_found',
+          `No Run ${quote(id)}. Use the run.id of a commit, or find it with GET /v1/runs?label=LABEL.`,
+        ),
+    );
+
+export const withRubrics = async (db: Db, run: Run): Promise<ScoredRun> => ({
+  ...run,
+  rubrics: await frozenRubrics(db, run.snapshot_id),
+});
+
+export const findScoredRun = async (db: Db, projectId: number, id: string) =>
+  withRubrics(db, await findRun(db, projectId, id));
+
+export const runById = (db: Db, id: number) => selectRuns(db).where('r.id', '=', id).executeTakeFirst();
+
+/** Everything that changes a Run's outputs or verdicts takes turns on its row. Absent if the Run has been deleted. */
+export const lockRun = (trx: Trx, id: number) =>
+  selectRuns(trx).where('r.id', '=', id).forNoKeyUpdate('r').executeTakeFirst();
+
+export async function lockScoredRun(trx: Trx, run: ScoredRun): Promise<ScoredRun> {
+  const locked = await lockRun(trx, run.id);
+  if (!locked) throw new Problem('not_found', `The Run ${quote(run.label)} has just been deleted.`);
+  return { ...locked, rubrics: run.rubrics };
+}
+
+export const slotCount = (run: Run) => run.case_count * run.attempts;
+export const missingCount = (run: Run) => slotCount(run) - run.present - run.errored;
+export const isComplete = (run: Run) =>
+  run.present === slotCount(run) && run.results_pending + run.results_awaited + run.results_errored === 0;
+
+export const runRef = (run: Run): RunRef => ({ id: run.public_id, label: run.label, snapshot: snapshotRef(run) });
+
+function evaluationStatus(run: Run, done: number) {
+  if (run.results_pending > 0) return done === 0 ? 'pending' : 'running';
+  if (run.results_awaited > 0) return 'awaiting_verdicts';
+  return run.results_errored > 0 ? 'completed_with_errors' : 'completed';
+}
+
+export function presentRun(run: Run): Static<typeof RunSchema> {
+  const expected = slotCount(run);
+  const done = run.results - run.results_pending - run.results_awaited;
+  return {
+    id: run.public_id,
+    label: run.label,
+    kind: 'output_only',
+    executable: false,
+    attempts: run.attempts,
+    candidate: { name: run.candidate, version: run.candidate_version },
+    metadata: storedJson<JsonObject>(run.metadata),
+    from_run: storedJson<RunRef | null>(run.from_run),
+    created_at: run.created_at,
+    produced_at: run.produced_at,
+    snapshot: snapshotRef(run),
+    outputs: {
+      expected,
+      present: run.present,
+      errored: run.errored,
+      missing: missingCount(run),
+      replaced: run.replaced,
+    },
+    evaluation: { status: evaluationStatus(run, done), total: run.results, done, errored: run.results_errored },
+    complete: isComplete(run),
+    pass_rate: run.passed + run.failed === expected ? run.passed / expected : null,
+  };
+}

@@ -1,0 +1,235 @@
+import { Type } from '@sinclair/typebox';
+import { consistently, type Db, streamConsistently } from '../db/pool.js';
+import { download, MEDIA_TYPES } from '../http/download.js';
+import { Page, PageQuery, paging, readPage, toPage } from '../http/paging.js';
+import { Download, Enum, IdParams, NoContent, Strict } from '../http/schemas.js';
+import type { App } from '../http/server.js';
+import type { Services } from '../services.js';
+import { exportRun } from './export.js';
+import { replacedOutputs, replacedVerdicts } from './history.js';
+import { findMissing } from './missing.js';
+import { presentOutputs, readOutputs, slotsAfter, theseSlots } from './outputs.js';
+import { findRun, findScoredRun, missingCount, presentRun, selectRuns } from './queries.js';
+import {
+  CaseIdFilter,
+  MissingSlot,
+  Output,
+  OutputFilter,
+  ReplacedOutput,
+  ReplacedVerdict,
+  Run,
+  RunFilter,
+  waitOption,
+} from './schemas.js';
+import { findSlots } from './search.js';
+import { awaitEvaluation } from './wait.js';
+
+const RUN = '/v1/runs/:id';
+
+export function runRoutes(app: App, services: Services): void {
+  const { db } = services;
+  const config = { scope: 'read' } as const;
+  const common = { tags: ['Runs'], params: IdParams };
+  const HistoryQuery = Strict({ case_id: CaseIdFilter, ...paging });
+
+  app.get(
+    '/v1/runs',
+    {
+      config,
+      schema: {
+        tags: common.tags,
+        operationId: 'listRuns',
+        summary: 'List Runs',
+        description: 'Newest first.',
+        querystring: RunFilter,
+        response: { 200: Page(Run) },
+      },
+    },
+    async ({ caller, query }) => {
+      const { limit, after } = readPage(query, 2 ** 31 - 1);
+      const wanted = {
+        'b.key': query.benchmark,
+        's.version': query.version,
+        'r.label': query.label,
+        'r.candidate': query.candidate,
+      };
+      const rows = await selectRuns(db)
+        .where('r.project_id', '=', caller.projectId)
+        .where('r.id', '<', after[0])
+        .where((eb) => eb.and(wanted))
+        .$if(query.since !== undefined, (runs) => runs.where('r.created_at', '>=', new Date(query.since!)))
+        .orderBy('r.id', 'desc')
+        .limit(limit + 1)
+        .execute();
+      return toPage({ rows }, limit, (row) => [row.id], presentRun);
+    },
+  );
+
+  app.get(
+    RUN,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'getRun',
+        summary: 'Read a Run',
+        description: 'With its progress.',
+        querystring: Strict(waitOption),
+        response: { 200: Run },
+      },
+    },
+    async ({ caller, params, query }, reply) => {
+      const run = await findRun(db, caller.projectId, params.id);
+      if (!query.wait) return presentRun(run);
+      await awaitEvaluation(services, reply, [run], query.wait);
+      return presentRun(await findRun(db, caller.projectId, params.id));
+    },
+  );
+
+  app.delete(
+    RUN,
+    {
+      config: { scope: 'admin' },
+      schema: {
+        ...common,
+        operationId: 'deleteRun',
+        summary: 'Delete a Run',
+        description: 'With its outputs, history, verdicts and receipts.',
+        response: { 204: NoContent },
+      },
+    },
+    async ({ caller, params }, reply) => {
+      const { id } = await findRun(db, caller.projectId, params.id);
+      await services.imports.deleteFrom('runs').where('id', '=', id).execute();
+      return reply.status(204).send(null);
+    },
+  );
+
+  app.get(
+    `${RUN}/outputs`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'listOutputs',
+        summary: 'List outputs with their verdicts',
+        description: 'By Case and attempt.',
+        querystring: OutputFilter,
+        response: { 200: Page(Output) },
+      },
+    },
+    async ({ caller, params, query }) => {
+      const {
+        limit,
+        after: [ordinal, attempt],
+      } = readPage(query, -1, 0);
+      const withCase = query.include === 'case';
+      const isFiltered = (query.case_id ?? query.verdict ?? query.rubric ?? query.tag ?? query.errored) !== undefined;
+      const { run, batch } = await consistently(db, async (trx) => {
+        const run = await findScoredRun(trx, caller.projectId, params.id);
+        const after = { ordinal, attempt };
+        const ids = isFiltered
+          ? theseSlots(run.id, await findSlots(trx, run, query, after, limit + 1))
+          : slotsAfter(run.id, after, limit + 1);
+        return { run, batch: await readOutputs(trx, run, ids, withCase) };
+      });
+      const { items, next_cursor } = toPage(
+        batch,
+        limit,
+        (row) => [row.ordinal, row.attempt],
+        (row) => row,
+      );
+      return { items: await presentOutputs(services, run, items, withCase), next_cursor };
+    },
+  );
+
+  app.get(
+    `${RUN}/missing`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'listMissing',
+        summary: 'List the empty slots',
+        description: 'An errored slot is not empty: list those with `outputs?errored=true`.',
+        querystring: PageQuery,
+        response: { 200: Page(MissingSlot) },
+      },
+    },
+    async ({ caller, params, query }) => {
+      const run = await findRun(db, caller.projectId, params.id);
+      const {
+        limit,
+        after: [ordinal, attempt],
+      } = readPage(query, -1, 0);
+      const search = { snapshotId: run.snapshot_id, caseCount: run.case_count, attempts: run.attempts, runId: run.id };
+      const rows = await findMissing(db, search, { ordinal, attempt }, Math.min(limit + 1, missingCount(run)));
+      return toPage(
+        { rows },
+        limit,
+        (row) => [row.ordinal, row.attempt],
+        ({ case_id, attempt }) => ({ case_id, attempt }),
+      );
+    },
+  );
+
+  app.get(
+    `${RUN}/history`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'listReplacedOutputs',
+        summary: 'List replaced outputs',
+        description: 'By Case and attempt.',
+        querystring: HistoryQuery,
+        response: { 200: Page(ReplacedOutput) },
+      },
+    },
+    async ({ caller, params, query }) =>
+      replacedOutputs(db, await findScoredRun(db, caller.projectId, params.id), query),
+  );
+
+  app.get(
+    `${RUN}/verdicts/history`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'listReplacedVerdicts',
+        summary: 'List replaced judge and external verdicts',
+        description: 'Those that a later upload changed, that were retried, or whose output was replaced.',
+        querystring: HistoryQuery,
+        response: { 200: Page(ReplacedVerdict) },
+      },
+    },
+    async ({ caller, params, query }) =>
+      replacedVerdicts(db, await findScoredRun(db, caller.projectId, params.id), query),
+  );
+
+  app.get(
+    `${RUN}/export`,
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: 'exportRun',
+        summary: 'Export a Run',
+        description:
+          'Every output with its results, from one consistent state. JSON Lines is lossless; CSV is safe to open in a spreadsheet.',
+        querystring: Strict({ format: Type.Optional(Enum(['jsonl', 'csv'], { description: 'By default, `jsonl`.' })) }),
+        response: { 200: Download('The outputs.', [MEDIA_TYPES.jsonl, MEDIA_TYPES.csv]) },
+      },
+    },
+    async ({ caller, params, query: { format = 'jsonl' } }, reply) => {
+      const run = await findScoredRun(db, caller.projectId, params.id);
+      services.downloads.enterFor(reply);
+      async function* chunks(trx: Db) {
+        // Found again, so that a Run deleted meanwhile is not exported as empty.
+        await findRun(trx, caller.projectId, params.id);
+        yield* exportRun(trx, services, run, format);
+      }
+      return download(reply, run.label, format, streamConsistently(services.exports, chunks));
+    },
+  );
+}

@@ -1,0 +1,154 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { Verdict } from '../checks/verdicts.js';
+import { paging } from '../http/paging.js';
+import {
+  AnyJson,
+  AnyObject,
+  Count,
+  Enum,
+  Flag,
+  Nullable,
+  Strict,
+  Text,
+  Time,
+  TimeParameter,
+  Uuid,
+} from '../http/schemas.js';
+import { FrozenCase, SnapshotRef } from '../snapshots/schemas.js';
+
+export const waitOption = {
+  wait: Type.Optional(
+    Type.Number({
+      minimum: 0,
+      maximum: 300,
+      description: 'Waits up to this many seconds, at most 300, for evaluation to end.',
+    }),
+  ),
+};
+
+export const RunRef = Strict({ id: Uuid, label: Type.String(), snapshot: SnapshotRef }, { title: 'RunRef' });
+export type RunRef = Static<typeof RunRef>;
+
+export const Run = Strict(
+  {
+    id: Uuid,
+    label: Type.String(),
+    kind: Type.Literal('output_only'),
+    executable: Type.Literal(false),
+    attempts: Type.Integer(),
+    candidate: Strict({ name: Nullable(Type.String()), version: Nullable(Type.String()) }),
+    metadata: AnyObject('What its uploads said about it.'),
+    from_run: Nullable(RunRef, { description: 'The Run whose outputs were copied into this one.' }),
+    created_at: Time,
+    produced_at: Nullable(Time),
+    snapshot: SnapshotRef,
+    outputs: Strict({
+      expected: Count(),
+      present: Count(),
+      errored: Count('Slots whose producer failed.'),
+      missing: Count(),
+      replaced: Count(),
+    }),
+    evaluation: Strict(
+      {
+        status: Enum(['pending', 'running', 'awaiting_verdicts', 'completed', 'completed_with_errors']),
+        total: Count(),
+        done: Count(),
+        errored: Count(),
+      },
+      { description: 'Counts (output, Rubric) results.' },
+    ),
+    complete: Type.Boolean({ description: 'Nothing is missing, errored or pending.' }),
+    pass_rate: Nullable(Type.Number(), { description: 'Null until every slot has passed or failed.' }),
+  },
+  { title: 'Run', description: 'The outputs of one external candidate for one Snapshot.' },
+);
+
+export const RunFilter = Strict({
+  benchmark: Type.Optional(Text("The Benchmark's key.")),
+  version: Type.Optional(Type.Integer({ minimum: 1, description: "The Snapshot's version." })),
+  label: Type.Optional(Text("The Run's label.")),
+  candidate: Type.Optional(Text("The candidate's name.")),
+  since: TimeParameter('Only Runs created at or after this time.'),
+  ...paging,
+});
+
+const measured = Nullable(Type.Number());
+
+export const outputFields = {
+  output: AnyJson('Text or any JSON value, as it was sent. Null where the producer failed.'),
+  error: AnyJson("The producer's error, or null."),
+  latency_ms: measured,
+  input_tokens: measured,
+  output_tokens: measured,
+  total_tokens: measured,
+  cost: Nullable(Type.Number(), { description: 'In US dollars.' }),
+  metadata: AnyObject("The row's metadata and other columns."),
+};
+
+export const slotFields = { case_id: Type.String(), attempt: Type.Integer() };
+
+const resultFields = {
+  rubric: Type.String(),
+  verdict: Verdict,
+  score: Nullable(Type.Number()),
+  reason: Nullable(Type.String()),
+  posted_by: Type.Optional(Type.String({ description: 'The id of the key that posted an external verdict.' })),
+  input_tokens: Type.Optional(
+    Type.Integer({ description: 'What the judge read. Absent where an earlier answer was used again.' }),
+  ),
+  output_tokens: Type.Optional(Type.Integer({ description: 'What the judge wrote.' })),
+};
+
+export const Result = Strict(resultFields, { title: 'Result', description: "One Rubric's verdict on one output." });
+export type Result = Static<typeof Result>;
+
+export const Output = Strict(
+  {
+    output_id: Type.String(),
+    ...slotFields,
+    ...outputFields,
+    verdict: Nullable(Verdict),
+    results: Type.Array(Result),
+    case: Type.Optional(FrozenCase),
+  },
+  { title: 'Output', description: 'What a slot holds. An errored slot has no verdict and no results.' },
+);
+export type Output = Static<typeof Output>;
+
+export const CaseIdFilter = Type.Optional(Text('Only this Case.', 1024));
+
+export const OutputFilter = Strict({
+  case_id: CaseIdFilter,
+  verdict: Type.Optional(
+    Enum(['pass', 'fail', 'error', 'pending'], {
+      description: "The output's own verdict, or with `rubric`, that Rubric's.",
+    }),
+  ),
+  rubric: Type.Optional(Text('Only outputs that this `policy/key` applies to.')),
+  tag: Type.Optional(Text('Only Cases with this frozen tag.')),
+  errored: Flag('Only the slots whose producer failed, or only the others.'),
+  include: Type.Optional(Enum(['case'], { description: 'Adds the frozen Case.' })),
+  ...paging,
+});
+
+export const MissingSlot = Strict(slotFields, { title: 'MissingSlot' });
+
+export const ReplacedOutput = Strict(
+  {
+    output_id: Type.String(),
+    ...slotFields,
+    ...outputFields,
+    replaced_by: Type.String({ description: 'The `output_id` that took its place.' }),
+    replaced_at: Time,
+    results: Type.Array(Strict({ rubric: Type.String(), verdict: Verdict }), {
+      description: 'The verdicts that its checks had reached.',
+    }),
+  },
+  { title: 'ReplacedOutput' },
+);
+
+export const ReplacedVerdict = Strict(
+  { output_id: Type.String(), ...slotFields, ...resultFields, created_at: Time, replaced_at: Time },
+  { title: 'ReplacedVerdict' },
+);

@@ -1,0 +1,83 @@
+import type { Static } from '@sinclair/typebox';
+import { sql } from 'kysely';
+import type { Db } from '../db/pool.js';
+import type { Slot } from '../db/schema.js';
+import { loadGrid, range, State, windows } from './grid.js';
+import { casesTagged, ordinalsOf, rubricNamed } from './names.js';
+import type { ScoredRun } from './queries.js';
+import type { OutputFilter } from './schemas.js';
+
+export const isAfter = (slot: Slot, after: Slot) =>
+  slot.ordinal > after.ordinal || (slot.ordinal === after.ordinal && slot.attempt > after.attempt);
+
+function* among(run: ScoredRun, ordinals: ArrayLike<number>, start: number): Generator<number[]> {
+  const all = Int32Array.from(ordinals);
+  const first = all.findIndex((ordinal) => ordinal >= start);
+  for (const [from, to] of windows(run, first < 0 ? all.length : first, all.length))
+    yield Array.from(all.subarray(from, to));
+}
+
+function* everyCase(run: ScoredRun, start: number): Generator<number[]> {
+  for (const [from, to] of windows(run, start)) yield range(from, to);
+}
+
+/** The Cases with a fail or an error, from the partial indexes: rare ones are found without a scan. */
+async function* notPassed(db: Db, run: ScoredRun, start: number): AsyncGenerator<number[]> {
+  let next = start;
+  for (const [from, to] of windows(run, 0)) {
+    const some = (table: string, condition: string) =>
+      sql`(select distinct ordinal from ${sql.table(table)} where run_id = ${run.id} and ordinal >= ${next} and ${sql.raw(condition)} order by 1 limit ${to - from})`;
+    const { rows } = await sql<{ ordinal: number }>`
+      ${some('check_verdicts', "ltrim(codes, 'p?-') <> ''")} union ${some('rubric_verdicts', "code <> 'p'")} order by 1 limit ${to - from}`.execute(
+      db,
+    );
+    if (rows.length === 0) return;
+    yield rows.map(({ ordinal }) => ordinal);
+    next = rows.at(-1)!.ordinal + 1;
+  }
+}
+
+/** The first `limit` slots after `after` that pass the filter. */
+export async function findSlots(
+  db: Db,
+  run: ScoredRun,
+  filter: Static<typeof OutputFilter>,
+  after: Slot,
+  limit: number,
+): Promise<Slot[]> {
+  const { case_id, verdict, errored } = filter;
+  const rubrics =
+    filter.rubric === undefined ? range(0, run.rubrics.length) : [rubricNamed(run, filter.rubric).ordinal];
+  let only: ArrayLike<number> | undefined =
+    filter.tag === undefined ? undefined : await casesTagged(db, run, filter.tag);
+  if (case_id !== undefined) {
+    const [ordinal] = await ordinalsOf(db, run, [case_id]);
+    only = ordinal === undefined || (only && !Int32Array.from(only).includes(ordinal)) ? [] : [ordinal];
+  }
+  const counted = { pass: 1, fail: 1, error: run.results_errored, pending: run.results_pending + run.results_awaited };
+  if ((verdict && counted[verdict] === 0) || (errored && run.errored === 0)) return [];
+
+  const start = Math.max(0, after.ordinal);
+  const candidates = only
+    ? among(run, only, start)
+    : verdict === 'fail' || verdict === 'error'
+      ? notPassed(db, run, start)
+      : everyCase(run, start);
+  const fits = (state: number) =>
+    state !== State.none &&
+    state !== State.missing &&
+    (!verdict || state === State[verdict]) &&
+    (errored === undefined || errored === (state === State.errored));
+  const found: Slot[] = [];
+  for await (const ordinals of candidates) {
+    const grid = await loadGrid(db, run, ordinals);
+    for (const [row, ordinal] of ordinals.entries()) {
+      for (let column = 0; column < run.attempts; column++) {
+        if (!fits(grid.state(row, column, rubrics))) continue;
+        const slot = { ordinal, attempt: column + 1 };
+        if (isAfter(slot, after) && found.push(slot) === limit) return found;
+      }
+    }
+  }
+  return found;
+}
