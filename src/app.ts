@@ -1,0 +1,38 @@
+import { registerAuthentication } from './access/authenticate.js';
+import { accessRoutes } from './access/routes.js';
+import { benchmarkRoutes } from './benchmarks/routes.js';
+import { caseRoutes } from './cases/routes.js';
+import { evaluationRoutes } from './evaluation/routes.js';
+import { registerOpenApi } from './http/openapi.js';
+import { type App, createServer } from './http/server.js';
+import { mappingRoutes } from './mappings/routes.js';
+import { operationRoutes } from './operations/routes.js';
+import { policyRoutes } from './policies/routes.js';
+import { resultRoutes } from './results/routes.js';
+import { runRoutes } from './runs/routes.js';
+import type { Services } from './services.js';
+import { snapshotRoutes } from './snapshots/routes.js';
+import { acceptUploads } from './uploads/receive.js';
+
+/** The HTTP API, not yet listening. */
+export async function buildApp(services: Services): Promise<App> {
+  const app = createServer(services);
+  await registerOpenApi(app);
+  await registerAuthentication(app, services);
+  operationRoutes(app, services);
+  const uploads = await acceptUploads(app, services.config);
+  for (const addRoutes of [
+    policyRoutes,
+    benchmarkRoutes,
+    caseRoutes,
+    snapshotRoutes,
+    mappingRoutes,
+    runRoutes,
+    evaluationRoutes,
+    resultRoutes,
+    accessRoutes,
+  ]) {
+    addRoutes(app, services, uploads);
+  }
+  return app;
+}

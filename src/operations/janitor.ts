@@ -1,0 +1,26 @@
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { deleteExpiredPreviews } from '../mappings/queries.js';
+import type { Services } from '../services.js';
+import { spoolFolder } from '../uploads/spool.js';
+
+const PAUSE_SECONDS = 60;
+
+/** A spool file loses its name as soon as it is open, so removing a name never harms an upload. */
+async function deleteStrayFiles(folder: string): Promise<void> {
+  for (const name of await readdir(folder).catch(() => [])) await rm(join(folder, name), { force: true });
+}
+
+/** Cleans up at start and then at intervals, until the process drains. */
+export async function runJanitor({ imports, config, draining, log }: Services): Promise<void> {
+  while (!draining.aborted) {
+    try {
+      await deleteStrayFiles(spoolFolder(config));
+      await deleteExpiredPreviews(imports);
+    } catch (error) {
+      log.warn({ err: error }, 'Cleaning up failed, and will be tried again');
+    }
+    await sleep(1000 * Math.min(PAUSE_SECONDS, config.previewSeconds), undefined, { signal: draining }).catch(() => {});
+  }
+}
