@@ -31,6 +31,8 @@ export class JudgeWorker {
   private readonly halt = new AbortController();
   private readonly unsettled: Settlement[] = [];
   private readonly settling = pLimit(1);
+  /** By Run and Rubric: jobs are being failed wholesale, so no more are taken on. */
+  private readonly givingUp = new Set<string>();
   private lastRun = 0;
   private unanswered = 0;
 
@@ -58,7 +60,7 @@ export class JudgeWorker {
   private async claim(): Promise<boolean> {
     const { workers: db, config } = this.services;
     const { concurrency } = config.judge;
-    if (this.limit.pendingCount > concurrency / 2) return false;
+    if (this.limit.pendingCount > concurrency / 2 || this.givingUp.size > 0) return false;
     const jobs = await dueJobs(db, this.lastRun, concurrency);
     if (jobs.length === 0) return false;
     this.lastRun = jobs[0]!.run_id;
@@ -95,11 +97,8 @@ export class JudgeWorker {
         ...tokens,
       };
       if (code !== 'e') await this.persistently(() => rememberAnswer(db, settlement));
-      await this.record(settlement);
-      if (fault === 'refused' || this.unanswered >= DEAD_AFTER) {
-        this.unanswered = 0;
-        await this.settling(() => giveUp(db, job, settlement.reason));
-      }
+      const isHopeless = fault === 'refused' || this.unanswered >= DEAD_AFTER;
+      await Promise.all([this.record(settlement), isHopeless && this.abandon(job, settlement.reason)]);
       if (code === 'e') await releaseLeases(db, [job.key]);
     } catch (error) {
       if (!draining.aborted) log.error({ err: error }, 'A judgement could not be stored');
@@ -107,6 +106,15 @@ export class JudgeWorker {
     } finally {
       this.asking.delete(job.key);
     }
+  }
+
+  private async abandon(job: Job, reason: string): Promise<void> {
+    const name = `${job.run_id} ${job.rubric}`;
+    if (this.givingUp.has(name)) return;
+    this.givingUp.add(name);
+    this.unanswered = 0;
+    await this.settling(() => giveUp(this.services.workers, job, reason)).finally(() => this.givingUp.delete(name));
+    this.services.signals.wake('judge');
   }
 
   /** Answers that arrive while one transaction is under way share the next. */

@@ -43,7 +43,8 @@ declare module 'fastify' {
 function nameSchemas(node: unknown, components: Record<string, unknown>): unknown {
   if (Array.isArray(node)) return node.map((item) => nameSchemas(item, components));
   if (typeof node !== 'object' || node === null) return node;
-  const { title, discriminator, oneOf } = node as {
+  const { title, content, discriminator, oneOf } = node as {
+    content?: Record<string, unknown>;
     title?: unknown;
     discriminator?: { propertyName: string };
     oneOf: { title: string; properties: Record<string, { const: string }> }[];
@@ -55,6 +56,8 @@ function nameSchemas(node: unknown, components: Record<string, unknown>): unknow
       key.startsWith('example') ? value : nameSchemas(value, components),
     ]),
   );
+  // An upload may have no body: `from_run` stands in for one.
+  if (content?.['multipart/form-data']) named.required = false;
   if (discriminator) {
     const tagOf = ({ properties }: (typeof oneOf)[number]) => properties[discriminator.propertyName]!.const;
     named.discriminator = {

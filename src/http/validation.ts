@@ -53,6 +53,13 @@ function describe(errors: ErrorObject[], noun: string): string {
 /** Compiles on first use, which keeps the start quick. Parameters are converted in place. */
 export function validator<S extends TSchema>(schema: S, noun: 'field' | 'parameter') {
   return (data: unknown): Static<S> => {
+    // Ajv would read a blank as 0, and an unset variable in a CI script would open the gate.
+    const blank = noun === 'parameter' && Object.entries(data as object).find(([, value]) => /^\s*$/.test(value));
+    if (blank)
+      throw new Problem(
+        'invalid_request',
+        `The parameter ${quote(blank[0])} is blank. Give it a value, or leave it out.`,
+      );
     const validate = (noun === 'field' ? exact : coercing).compile(schema);
     if (validate(data)) return data as Static<S>;
     throw new Problem('invalid_request', describe(validate.errors!, noun));

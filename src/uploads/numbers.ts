@@ -27,6 +27,8 @@ export interface Quantity {
 /** Reads the numbers of one file as people write them. One with two readings is settled by the rest, or refused. */
 export class NumberReader {
   private readonly marks = new Set<Mark>();
+  /** The refusal for a number that was read with a point before any mark was known. */
+  private doubt?: Problem;
 
   constructor(
     private readonly reading: Reading,
@@ -44,6 +46,7 @@ export class NumberReader {
         if (marks.length === 1) this.marks.add(marks[0]!);
       }
     }
+    if (this.doubt && this.marks.has('comma')) throw this.doubt;
   }
 
   /** A row's field as a finite number, or null if it was not measured. */
@@ -77,11 +80,14 @@ export class NumberReader {
     const comma = fitting(readAs(text, 'comma'));
     if (point === undefined || comma === undefined || point === comma) return point ?? comma;
     if (this.marks.size === 1) return this.marks.has('point') ? point : comma;
+    const refusal = () =>
+      new Problem(
+        'ambiguous_upload',
+        `Line ${line}: ${field} ${quote(cell)} is ${point} with decimal=point and ${comma} with decimal=comma. Send the option that fits.`,
+      );
     // Semicolons are the sign of a locale that writes decimal commas. Elsewhere, 1.234 is a fraction and 1,000 a count.
-    if (this.marks.size === 0 && this.reading.separator !== ';' && text.includes(whole ? ',' : '.')) return point;
-    throw new Problem(
-      'ambiguous_upload',
-      `Line ${line}: ${field} ${quote(cell)} is ${point} with decimal=point and ${comma} with decimal=comma. Send the option that fits.`,
-    );
+    if (this.marks.size > 0 || this.reading.separator === ';' || !text.includes(whole ? ',' : '.')) throw refusal();
+    this.doubt ??= refusal();
+    return point;
   }
 }

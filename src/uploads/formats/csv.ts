@@ -101,11 +101,12 @@ export async function* readCsv(
 
   let skip = start;
   for await (const piece of pieces) {
+    if (piece === '') continue;
+    yield takeRows();
     await new Promise((done) => parser.write(piece.slice(skip), done));
     skip = 0;
-    yield takeRows();
   }
-  await new Promise((done) => parser.end(done));
+  if (!parser.errored) await new Promise((done) => parser.end(done));
   yield takeRows();
 }
 

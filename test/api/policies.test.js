@@ -1,0 +1,71 @@
+import t from 'tap';
+import { ok, refused } from '../support/client.js';
+import { serve } from '../support/service.js';
+
+const api = await serve(t);
+const putCheck = (check) => api.put('/v1/policies/p', { rubrics: [{ key: 'r', check }] });
+
+t.test('a Policy is a draft until it is approved, and can be listed and deleted', async (t) => {
+  const rubrics = [{ key: 'r', check: { kind: 'equals' } }];
+  t.match(await api.put('/v1/policies/a', { rubrics }), { status: 201, body: { key: 'a', status: 'draft', rubrics } });
+  t.match(await api.put('/v1/policies/a', { status: 'approved', rubrics }), {
+    status: 200,
+    body: { status: 'approved' },
+  });
+  ok(await api.put('/v1/policies/b', { rubrics }));
+  t.same(
+    (await api.all('/v1/policies', { limit: 1 })).map(({ key }) => key),
+    ['a', 'b'],
+  );
+  ok(await api.put('/v1/benchmarks/uses-a', { policies: ['a'] }));
+  refused(t, await api.delete('/v1/policies/a'), 409, 'policy_in_use');
+  t.equal((await api.delete('/v1/policies/b')).status, 204);
+  refused(t, await api.get('/v1/policies/b'), 404, 'not_found');
+  refused(t, await api.put('/v1/benchmarks/x', { policies: ['b'] }), 422, 'unknown_policy', /No Policy b/);
+});
+
+t.test('a check that cannot run is refused with its cause', async (t) => {
+  for (const [check, detail] of [
+    [{ kind: 'regex', pattern: '(' }, /Rubric "r".*cannot run/],
+    [{ kind: 'regex', pattern: 'a(?=b)' }, /Lookahead/],
+    [{ kind: 'regex', pattern: '(a)\\1' }, /backreferences/],
+    [{ kind: 'regex', pattern: 'a', flags: 'x' }, /flags/],
+    [{ kind: 'equals', extract: { pattern: '[' } }, /cannot run/],
+    [{ kind: 'equals', extract: {} }, /pattern or a path/],
+    [{ kind: 'equals', value: { from: 'meta.x' } }, /must start with/],
+    [{ kind: 'length' }, /min, max or both/],
+    [{ kind: 'length', min: 5, max: 2 }, /above max/],
+    [{ kind: 'contains', value: ['a', 'b'], negate: true }, /mode/],
+    [{ kind: 'contains', value: '' }, /empty/],
+    [{ kind: 'number', value: 'many' }, /no number/],
+    [{ kind: 'json_schema', schema: { type: 'thing' } }, /schema cannot run/],
+    [{ kind: 'json_schema', schema: { $async: true } }, /\$async/],
+    [{ kind: 'json_schema', schema: { $ref: 'other.json' } }, /schema cannot run/],
+  ]) {
+    refused(t, await putCheck(check), 422, 'invalid_check', detail);
+  }
+});
+
+t.test('a request that is not understood is a 400 that names the cause', async (t) => {
+  refused(t, await putCheck({ kind: 'equal' }), 400, 'invalid_request', /kind.*equals, contains/);
+  refused(t, await putCheck({ kind: 'equals', ignorecase: true }), 400, 'invalid_request', /ignorecase/);
+  refused(t, await putCheck({ kind: 'number', tolerance: null }), 400, 'invalid_request', /tolerance/);
+  refused(t, await api.put('/v1/policies/p', '{"rubrics": ['), 400, 'invalid_request', /not JSON/);
+  refused(
+    t,
+    await api.put('/v1/policies/p', { rubrics: [], description: 'a\0b' }),
+    400,
+    'invalid_request',
+    /description/,
+  );
+  refused(t, await api.put('/v1/policies/a%20b', { rubrics: [] }), 400, 'invalid_request', /policy/);
+  refused(t, await api.get('/v1/policies', { limt: 5 }), 400, 'invalid_request', /limt/);
+  refused(t, await api.get('/v1/policies', { limit: 1001 }), 400, 'invalid_request', /limit/);
+  refused(t, await api.get('/v1/policies', { cursor: 'nonsense' }), 400, 'invalid_request', /cursor/);
+  refused(t, await api.get('/v1/policies/%zz'), 400, 'invalid_request');
+  refused(t, await api.get('/v1/nothing'), 404, 'not_found');
+  t.equal(
+    (await api.put('/v1/policies/p', '{"rubrics":[{"key":"r","check":{"kind":"number","tolerance":1e-05}}]}')).status,
+    201,
+  );
+});

@@ -1,0 +1,42 @@
+import t from 'tap';
+import { ok } from '../support/client.js';
+import { assertGuardsHold, seedEvidence } from '../support/guards.js';
+import { serve } from '../support/service.js';
+
+const api = await serve(t);
+const { run } = await seedEvidence(api);
+
+t.test('the database itself refuses to falsify evidence', (t) => assertGuardsHold(t, api.database));
+
+t.test('in replica mode too', (t) => assertGuardsHold(t, api.database, 'set session_replication_role = replica;'));
+
+t.test('a temporary table cannot stand in for a real one', async (t) => {
+  await t.rejects(api.sql('create temporary table runs (id int); delete from run_outputs'), {
+    constraint: 'run_outputs_kept',
+  });
+});
+
+t.test('an output has a foreign key to its frozen Case', async (t) => {
+  t.match(
+    await api.sql(
+      "select pg_get_constraintdef(oid) as key from pg_constraint where conname = 'run_outputs_frozen_case_fk'",
+    ),
+    [{ key: 'FOREIGN KEY (snapshot_id, ordinal) REFERENCES snapshot_cases(snapshot_id, ordinal)' }],
+  );
+});
+
+t.test('deleting a Run leaves nothing of it', async (t) => {
+  ok(await api.delete(run.path));
+  for (const table of [
+    'run_outputs',
+    'run_history',
+    'check_verdicts',
+    'rubric_verdicts',
+    'verdict_history',
+    'mappings',
+    'mapping_rows',
+    'mapping_issues',
+  ]) {
+    t.same(await api.sql(`select from ${table}`), [], table);
+  }
+});

@@ -1,0 +1,103 @@
+import { answers, ok, yesCases } from './client.js';
+import { query } from './postgres.js';
+
+/** Fills a new database: Snapshot 1 with Run 1, whose Case 2 is empty; and Snapshot 2, in which q0 is reworded. */
+export async function seedEvidence(api) {
+  const benchmark = await api.benchmark({ same: { kind: 'equals' }, tests: { kind: 'external' } });
+  const cases = yesCases(3).map((row) => ({ ...row, tags: ['t'] }));
+  const snapshot = await benchmark.freeze(cases);
+  await snapshot.run(answers(['old']), { run: 'r', allow: 'missing' });
+  const run = await snapshot.run(answers(['yes', 'no'], { cost: 1 }), { run: 'r', allow: 'missing,updated' });
+  for (const verdict of ['fail', 'pass'])
+    ok(await run.postVerdicts([{ case_id: 'q0', verdict }], { rubric: snapshot.rubric('tests') }));
+  await benchmark.freeze(cases.with(0, { ...cases[0], input: 'reworded' }));
+  return { snapshot, run };
+}
+
+const FROZEN = {
+  snapshots: 'label',
+  snapshot_cases: 'revision',
+  snapshot_rubrics: 'line',
+  snapshot_tags: 'tag',
+  snapshot_identities: 'revision',
+  case_contents: 'input',
+};
+const EVIDENCE = { mapping_rows: 'output', mappings: 'preview', run_history: 'codes', verdict_history: 'code' };
+
+const output = (changes) => {
+  const row = {
+    run_id: 1,
+    snapshot_id: 1,
+    ordinal: 2,
+    attempt: 1,
+    has_output: true,
+    output_id: '(select max(output_id) from run_outputs)',
+    ...changes,
+  };
+  return `insert into run_outputs (${Object.keys(row)}) values (${Object.values(row)})`;
+};
+
+const header = (cases) => `
+  insert into snapshots (id, project_id, benchmark_id, version, label, content_hash, case_count, policy_count, rubric_count, tag_count, last_content_id, representation, created_by)
+  overriding system value select 9, project_id, benchmark_id, 9, 'forged', repeat('0', 64), ${cases}, 1, 1, 0, 999, '{}', created_by from snapshots where id = 1;
+  insert into snapshot_rubrics values (9, 0, 1, '{}');`;
+
+/** Each statement, and the constraint or trigger that must refuse it. */
+const FORGERIES = [
+  ...Object.entries({ ...FROZEN, ...EVIDENCE }).flatMap(([table, column]) => [
+    [`update ${table} set ${column} = ${column}`, /_immutable$/],
+    [`delete from ${table}`, /_(immutable|kept)$/],
+    [`truncate ${table} cascade`, /_(immutable|not_truncated)$/],
+  ]),
+  [
+    "merge into snapshots s using (select 1 as id) x on s.id = x.id when matched then update set label = 'x'",
+    'snapshots_immutable',
+  ],
+  [
+    "insert into snapshot_cases select 1, 3, content_id, 1, 'new', rubrics from snapshot_cases limit 1",
+    'snapshot_cases_sealed',
+  ],
+  [
+    "insert into snapshot_cases select 1, 2, content_id, 1, 'new', rubrics from snapshot_cases limit 1",
+    'snapshot_cases_pk',
+  ],
+  ["insert into snapshot_rubrics values (1, 2, 1, '{}')", 'snapshot_rubrics_sealed'],
+  ["insert into snapshot_tags values (1, 1, 'new', '')", 'snapshot_tags_sealed'],
+  ["insert into snapshot_tags values (1, 0, 'new', '')", 'snapshot_tags_ordinal_unique'],
+  [header(2), 'snapshots_whole'],
+  [
+    `${header(1)} insert into snapshot_cases select 9, 0, id, 1, 'q0', '1' from case_contents where base_id = 'q1'`,
+    'snapshot_cases_own_content',
+  ],
+  [
+    `${header(1)} insert into case_contents overriding system value values (99, 1, 1, 'q0', '"another input"', 'null', 'null', '{}', '[]');
+     insert into snapshot_cases values (9, 0, 99, 1, 'q0', '1')`,
+    'snapshot_cases_with_one_identity',
+  ],
+  [output({ snapshot_id: 2 }), 'run_outputs_own_snapshot'],
+  [output({ ordinal: 7 }), /run_outputs_(frozen_case_fk|as_mapped)/],
+  [output({ ordinal: 0 }), 'run_outputs_pk'],
+  [output({ attempt: 2 }), 'run_outputs_attempt_in_range'],
+  [output({ attempt: 0 }), 'run_outputs_attempt_positive'],
+  [output({}), 'run_outputs_as_mapped'],
+  [output({ output_id: 5 }), 'run_outputs_committed'],
+  ...['-1', "'NaN'", "'Infinity'"].flatMap((value) => [
+    [output({ cost: value }), 'dollars_measured'],
+    [output({ latency_ms: value }), 'duration_measured'],
+  ]),
+  [output({ input_tokens: -1 }), 'tokens_measured'],
+  ['update run_outputs set cost = 0', /run_outputs_(replaced|as_mapped)/],
+  ['update run_outputs set ordinal = 2 where ordinal = 1', 'run_outputs_slot_fixed'],
+  ['delete from run_outputs', 'run_outputs_kept'],
+  ['truncate run_outputs', 'run_outputs_slot_fixed'],
+  ['update runs set snapshot_id = 2', 'runs_fixed'],
+  ["update check_verdicts set codes = 'p?'", 'check_verdicts_final'],
+  ['delete from check_verdicts', 'check_verdicts_kept'],
+  ["insert into check_verdicts values (1, 1, 2, 1, 'p?')", 'check_verdicts_on_output'],
+  ["update rubric_verdicts set code = 'p'", 'rubric_verdicts_immutable'],
+];
+
+export async function assertGuardsHold(t, url, prelude = '') {
+  for (const [statement, constraint] of FORGERIES)
+    await t.rejects(query(url, prelude + statement), { constraint }, statement.trim().slice(0, 90));
+}
