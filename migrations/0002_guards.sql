@@ -182,17 +182,11 @@ begin
       'run_outputs_own_snapshot', 'An output must belong to a Case of its Run''s Snapshot');
     perform refuse_if(part.attempt > run.attempts,
       'run_outputs_attempt_in_range', 'An output''s attempt must be within its Run''s attempts');
+    -- now() is the start of this transaction, so nothing can be slipped in under an earlier receipt.
     perform refuse_if(
-      not exists (select from mappings where id = part.mapping_id and (run_id, snapshot_id) = (run.id, run.snapshot_id)),
-      'run_outputs_committed', 'An output must come from a Mapping that was committed to its Run');
+      not exists (select from mappings where id = part.mapping_id and (run_id, snapshot_id, committed_at) = (run.id, run.snapshot_id, now())),
+      'run_outputs_committed', 'An output must come from a Mapping that is being committed to its Run');
   end loop;
-  perform refuse_if(exists (
-    select from (select * from added order by output_id) a where (
-      select (r.ordinal, r.attempt, r.output is not null, r.latency_ms, r.input_tokens, r.output_tokens, r.total_tokens, r.cost)
-        is not distinct from (a.ordinal, a.attempt, a.has_output, a.latency_ms, a.input_tokens, a.output_tokens, a.total_tokens, a.cost)
-      from mapping_rows r where r.id = a.output_id
-    ) is not true
-  ), 'run_outputs_as_mapped', 'An output must keep the Case, attempt and telemetry of its uploaded row');
   return null;
 end $$;
 create trigger run_outputs_inserted after insert on run_outputs referencing new table added execute function check_outputs();

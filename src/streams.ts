@@ -1,19 +1,19 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-/** Maps in order, and starts on each item before the one before it is handed on: the database works while we parse. */
+/** Maps in order, and starts on `ahead` more items before one is handed on: the database works while we parse. */
 export async function* overlap<In, Out>(
-  source: AsyncIterable<In>,
+  source: AsyncIterable<In> | Iterable<In>,
   work: (item: In) => Promise<Out>,
+  ahead = 1,
 ): AsyncGenerator<Out> {
-  let previous: Promise<Out> | undefined;
+  const started: Promise<Out>[] = [];
   for await (const item of source) {
-    const started = work(item);
+    const result = work(item);
     // A failure is thrown in its turn below. Until then it must not count as unhandled.
-    started.catch(() => {});
-    if (previous) yield await previous;
-    previous = started;
+    result.catch(() => {});
+    if (started.push(result) > ahead) yield await started.shift()!;
   }
-  if (previous) yield await previous;
+  for (const result of started) yield await result;
 }
 
 /** The first item of a source, and the source with that item put back. */

@@ -5,7 +5,7 @@ export const isStorable = (text: string) => text.isWellFormed() && !text.include
 export const toStorable = (text: string) => text.toWellFormed().replaceAll('\0', '\\0');
 
 export const clip = (text: string, length: number) =>
-  text.length <= length ? text : `${text.slice(0, length).toWellFormed()}…`;
+  text.length <= length ? text : `${text.slice(0, length).toWellFormed()}...`;
 
 /** Users' text inside a message: short, on one line, and with its ends visible. */
 export const quote = (text: string, length = 80) => JSON.stringify(clip(text, length));
@@ -29,5 +29,9 @@ export function codePoints(text: string): number {
   return length;
 }
 
+const SURROGATE = /[\ud800-\udfff]/;
+
+/** JavaScript's own order differs from that of UTF-8 bytes only where there are surrogates. */
 export const byUtf8 = (a: string, b: string) =>
-  Buffer.compare(Buffer.from(a), Buffer.from(b)) || (a < b ? -1 : +(a > b));
+  ((SURROGATE.test(a) || SURROGATE.test(b)) && Buffer.compare(Buffer.from(a), Buffer.from(b))) ||
+  (a < b ? -1 : +(a > b));

@@ -18,7 +18,7 @@ class Finding {
   }
 
   toString(): string {
-    return `${countOf(this.count, 'Case')} (${this.ids.join(', ')}${this.count > this.ids.length ? ', …' : ''})`;
+    return `${countOf(this.count, 'Case')} (${this.ids.join(', ')}${this.count > this.ids.length ? ', ...' : ''})`;
   }
 }
 

@@ -27,7 +27,11 @@ export interface IncomingCase extends CaseText {
 export const reservedSuffix = (id: string) =>
   `The id ${quote(id)} ends in --r or --a and a number, which Casebook keeps for revisions and attempts. Pick another id.`;
 
-function checkedId(id: string) {
+function checkedId(id: string, isTable: boolean) {
+  if (isTable && id !== id.trim())
+    throw new RowFault(
+      `The id ${quote(id)} has a space around it, which outputs would have to repeat. Remove the spaces beside the separators.`,
+    );
   const name = splitCaseId(id);
   if (!isStorable(id) || name.base_id.trim() === '' || Buffer.byteLength(name.base_id) > MOST_ID_BYTES) {
     throw new RowFault(
@@ -43,8 +47,10 @@ function splitTags(cell: string): Json[] {
   const list = /^\[(.*)\]$/s.exec(cell.trim());
   const parsed = list && tryParseJson(cell);
   if (Array.isArray(parsed)) return parsed;
-  const quoted = list?.[1]?.match(/'[^']*'|"[^"]*"/g)?.map((tag) => tag.slice(1, -1));
-  return quoted ?? (list?.[1] ?? cell).split(/[,;|\r\n]/).map((tag) => tag.trim());
+  if (!list) return cell.split(/[,;|\r\n]/).map((tag) => tag.trim());
+  return (list[1]!.match(/'[^']*'|"[^"]*"|[^,'"\s][^,]*/g) ?? []).map((tag) =>
+    /^['"]/.test(tag) ? tag.slice(1, -1) : tag.trim(),
+  );
 }
 
 function readTags(value: Json): string[] {
@@ -73,7 +79,7 @@ export function toIncomingCase(row: Row, isTable: boolean): IncomingCase {
     throw new RowFault(`selected is ${quote(textOf(given('selected')))}. Write true or false.`);
   return {
     line: row.line,
-    ...checkedId(readId(row) ?? `case-${hash('sha256', `${input}\n${context}`).slice(0, 20)}`),
+    ...checkedId(readId(row) ?? `case-${hash('sha256', `${input}\n${context}`).slice(0, 20)}`, isTable),
     input,
     context,
     reference: canonicalJson(given('reference')),

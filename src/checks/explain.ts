@@ -3,8 +3,6 @@ import type { Services } from '../services.js';
 import type { Check } from './kinds.js';
 import type { Explanation, Sample } from './run.js';
 
-export const TIMED_OUT = 'The check ran past its time limit. Narrow the output with extract, or simplify the check.';
-
 /** Runs checks on every sample, with reasons. It takes a slice at a time, so that requests share the threads. */
 export async function explainChecks({ threads, config }: Services, checks: Check[], samples: Sample[]) {
   const codes: string[] = [];

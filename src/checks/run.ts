@@ -1,5 +1,6 @@
 // Runs in a thread. Jobs and results are plain data, with users' values as JSON text.
 import { createContext, Script } from 'node:vm';
+import { type Packed, unpack } from '../db/packed.js';
 import type { CaseField, StoredOutput } from '../db/schema.js';
 import { codeOf, messageOf } from '../errors.js';
 import { parseJson } from '../json/parse.js';
@@ -70,18 +71,23 @@ export function findFault({
   return undefined;
 }
 
-export function runChecks(job: {
+export interface CheckJob {
   checks: string;
   samples: Sample[];
   timeoutMs: number;
   explain: boolean;
-}): CheckResults {
+}
+
+export const runPackedChecks = ({ packed, ...job }: Pick<CheckJob, 'checks' | 'timeoutMs'> & { packed: Packed }) =>
+  runChecks({ ...job, samples: unpack<Sample>(packed), explain: false });
+
+export function runChecks(job: CheckJob): CheckResults {
   const { samples, timeoutMs, explain } = job;
   const checks = parseJson(job.checks) as Check[];
   const deciders = checks.map(prepareCheck);
   const fields = caseFieldsOf(checks).map((field) => [field, `case_${field}`] as const);
   const results: CheckResults = { codes: [], questions: [], explanations: [] };
-  const sliceEnd = performance.now() + SLICE_MS;
+  const sliceEnd = Date.now() + SLICE_MS;
   // Where the work stands, so that it can go on after a timeout.
   let codes = '';
   let timeouts = 0;
@@ -111,8 +117,7 @@ export function runChecks(job: {
   }
 
   const isDone = () =>
-    results.codes.length === samples.length ||
-    (results.codes.length > 0 && codes === '' && performance.now() > sliceEnd);
+    results.codes.length === samples.length || (results.codes.length > 0 && codes === '' && Date.now() > sliceEnd);
 
   /** Takes on no new check after `until`, so the one that the timeout stops has had its full time. */
   function work(until: number): void {
@@ -124,7 +129,7 @@ export function runChecks(job: {
       while (codes.length < checks.length) {
         if (sample.todo[codes.length] !== '1') codes += '-';
         else if (timeouts >= CHECKS_PER_OUTPUT_LIMIT) codes += 't';
-        else if (performance.now() > until) return;
+        else if (Date.now() > until) return;
         else codes += decide(evidence!, index, codes.length);
       }
       results.codes.push(codes);
@@ -134,7 +139,7 @@ export function runChecks(job: {
   }
 
   while (!isDone()) {
-    if (finishes(timeoutMs + SLICE_MS, () => work(performance.now() + SLICE_MS))) continue;
+    if (finishes(timeoutMs + SLICE_MS, () => work(Date.now() + SLICE_MS))) continue;
     if (codes.length < checks.length) codes += samples[results.codes.length]!.todo[codes.length] === '1' ? 't' : '-';
     timeouts++;
   }

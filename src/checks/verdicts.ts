@@ -16,3 +16,5 @@ export const VERDICT_OF_CODE: Record<string, Verdict> = {
 /** An output's own verdict is the first of fail, error, pending and pass among its results. */
 export const ownVerdict = (results: { verdict: Verdict }[]) =>
   VERDICTS.findLast((verdict) => results.some((result) => result.verdict === verdict)) ?? null;
+
+export const TIMED_OUT = 'The check ran past its time limit. Narrow the output with extract, or simplify the check.';

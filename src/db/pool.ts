@@ -12,8 +12,8 @@ export const APPLICATION_NAME = `casebook ${process.pid}`;
 const HOUR_MS = 3_600_000;
 
 // Every query reads by key. A new Run or Snapshot has no statistics, and any other plan for it goes quadratic.
-const SESSION = `set enable_seqscan = off; set enable_bitmapscan = off; set jit = off; set work_mem = '32MB';
-  set max_parallel_workers_per_gather = 0; set default_transaction_isolation = 'read committed';
+const SESSION = `set enable_seqscan = off; set enable_bitmapscan = off; set enable_memoize = off; set jit = off;
+  set work_mem = '32MB';  set max_parallel_workers_per_gather = 0; set default_transaction_isolation = 'read committed';
   set extra_float_digits = 1; set datestyle = iso`;
 
 // Ids, counts and costs all fit a double. Users' own numbers never pass through here: they are stored as text.

@@ -30,6 +30,7 @@ const SETTINGS = {
   log_min_error_statement: 'panic',
   log_checkpoints: 'off',
 };
+const WATCH_MS = 500;
 const NOBODY = 65534;
 const isRoot = process.getuid?.() === 0;
 
@@ -71,18 +72,8 @@ export class PrivateServer {
   async start(): Promise<this> {
     mkdirSync(this.dataDir, { recursive: true, mode: 0o700 });
     if (!existsSync(this.cluster)) await this.create();
-    let child: ChildProcess | undefined;
-    for (let launches = 0; !(await this.answers()); await sleep(20)) {
-      if (this.stopping || (child && child.exitCode === null && child.signalCode === null)) {
-        if (this.stopping) return this;
-        continue;
-      }
-      // A start fails while a killed server's backends are still leaving, or when another process wins the race.
-      if (child) await sleep(250);
-      if (++launches > 40) throw new StartupError(`The private database did not start. See ${this.logFile}.`);
-      child = this.launch();
-    }
-    child?.once('exit', () => void this.restart());
+    await this.ensureRunning();
+    void this.supervise();
     return this;
   }
 
@@ -100,8 +91,22 @@ export class PrivateServer {
     this.programs?.dispose();
   }
 
-  private async restart(): Promise<void> {
-    if (!this.stopping) await this.start().catch(() => {});
+  private async ensureRunning(): Promise<void> {
+    let child: ChildProcess | undefined;
+    for (let launches = 0; !(await this.answers()) && !this.stopping; await sleep(20)) {
+      if (child?.exitCode === null && child.signalCode === null) continue;
+      // A start fails while a killed server's backends are still leaving, or when another process wins the race.
+      if (child) await sleep(250);
+      if (++launches > 40) throw new StartupError(`The private database did not start. See ${this.logFile}.`);
+      child = this.launch();
+    }
+  }
+
+  /** Starts the server again if it dies. It need not be our child, so it is watched through its lock file. */
+  private async supervise(): Promise<void> {
+    while (!(await sleep(WATCH_MS, this, { ref: false })).stopping) {
+      if (!isAlive(Number(this.lockFile()[0]))) await this.ensureRunning().catch(() => {});
+    }
   }
 
   private lockFile(): string[] {

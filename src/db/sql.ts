@@ -1,4 +1,5 @@
 import { type Expression, type RawBuilder, sql } from 'kysely';
+import { type ColumnTypes, MARKS, type Packed } from './packed.js';
 import type { Db } from './pool.js';
 
 const BATCH_BYTES = 8 * 2 ** 20;
@@ -11,15 +12,33 @@ export const bigints = (values: readonly number[]) => sql<number[]>`${`{${values
 export const bytesOf = (columns: readonly string[]) =>
   sql<number>`${sql.join([sql`0`, ...columns.map((column) => sql`coalesce(octet_length(${sql.ref(column)}), 0)`)], sql` + `)}`;
 
-/**
- * The first rows of an ordered query that has a `bytes` column: as many as fit one batch, and at least one.
- * `cut` says whether the budget may have left rows out.
- */
-export async function firstBatch<Row>(db: Db, query: Expression<Row>, bytes: RawBuilder<unknown> = sql`bytes`) {
-  const { rows } = await sql<Row & { upto: number }>`
-    select * from (select *, sum(${bytes}) over (rows unbounded preceding) as upto from (${query} offset 0) q) q
-    where upto - (${bytes}) < ${sql.lit(BATCH_BYTES)}`.execute(db);
+/** The first rows of an ordered query: as many as fit one batch by `bytes`, and at least one. */
+const withinBudget = (query: Expression<unknown>, bytes: RawBuilder<unknown>) => sql`
+  select * from (select *, sum(${bytes}) over (rows unbounded preceding) as upto from (${query} offset 0) q) q
+  where upto - (${bytes}) < ${sql.lit(BATCH_BYTES)}`;
+
+/** One batch of a query that has a `bytes` column. `cut` says whether the budget may have left rows out. */
+export async function firstBatch<Row>(db: Db, query: Expression<Row>) {
+  const { rows } = await sql<Row & { upto: number }>`${withinBudget(query, sql`bytes`)}`.execute(db);
   return { rows: rows as Row[], cut: (rows.at(-1)?.upto ?? 0) >= BATCH_BYTES };
+}
+
+/** `firstBatch`, with these columns packed. */
+export async function firstPackedBatch(
+  db: Db,
+  query: Expression<unknown>,
+  types: ColumnTypes,
+  bytes: RawBuilder<unknown> = sql`bytes`,
+) {
+  const aggregates = Object.entries(types).map(([name, type]) => {
+    const [separator, absent] = type === 'text' ? [MARKS.separator, MARKS.absent] : ['\n', ''];
+    return sql`string_agg(coalesce(${sql.ref(name)}::text, ${absent}), ${separator}) as ${sql.ref(name)}`;
+  });
+  const { rows } = await sql<{ count: number; upto: number }>`
+    select count(*), max(upto) as upto, ${sql.join(aggregates)} from (${withinBudget(query, bytes)}) batch`.execute(db);
+  const { count, upto, ...columns } = rows[0]!;
+  const packed: Packed = { count, types, columns, marks: MARKS };
+  return { packed, cut: upto >= BATCH_BYTES };
 }
 
 export const secondsFromNow = (seconds: number) => sql<Date>`clock_timestamp() + make_interval(secs => ${seconds})`;

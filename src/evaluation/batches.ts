@@ -1,21 +1,27 @@
 // A batch is claimed, evaluated and completed in one transaction, so a crash needs no recovery.
 import { hash } from 'node:crypto';
 import { sql } from 'kysely';
-import { caseFieldsOf } from '../checks/kinds.js';
+import { type Check, caseFieldsOf } from '../checks/kinds.js';
 import type { CheckResults } from '../checks/run.js';
 import { copyIn } from '../db/copy.js';
+import { type ColumnTypes, unpack } from '../db/packed.js';
 import type { Db, Trx } from '../db/pool.js';
+import { TELEMETRY_FIELDS } from '../db/schema.js';
 import { signal } from '../db/signals.js';
-import { bigints, firstBatch, ints, secondsFromNow } from '../db/sql.js';
+import { bigints, firstPackedBatch, ints, secondsFromNow } from '../db/sql.js';
 import { canonicalJson, writeJson } from '../json/write.js';
 import { statesOf } from '../runs/grid.js';
 import { addProgress, countCells, noProgress, recounting, touching } from '../runs/progress.js';
 import { lockRun, runById, type ScoredRun, withRubrics } from '../runs/queries.js';
-import { atSlotOf, joinStored, type SampleRow, selectSamples } from '../runs/samples.js';
+import { atSlotOf, joinStored, type SampleRow, sampleColumns, selectSamples } from '../runs/samples.js';
 import type { Services } from '../services.js';
 import type { Threads } from '../threads/pool.js';
 
-type Evaluated = { sample: SampleRow; codes: string; questions: CheckResults['questions'] };
+type Evaluated = {
+  sample: Pick<SampleRow, 'output_id' | 'ordinal' | 'attempt' | 'base_id'>;
+  codes: string;
+  questions: CheckResults['questions'];
+};
 
 function copyVerdicts(trx: Trx, run: ScoredRun, outputs: Evaluated[]): Promise<void> {
   return copyIn(
@@ -98,6 +104,19 @@ async function storeChecked(trx: Trx, run: ScoredRun, outputs: Evaluated[]): Pro
   });
 }
 
+/** Only the columns that these checks read. */
+function columnsFor(checks: Check[]): ColumnTypes {
+  const uses = (kind: string) => checks.some((check) => check.kind === kind);
+  const unused = [
+    'revision',
+    'error',
+    ...(uses('budget') ? [] : TELEMETRY_FIELDS),
+    ...(uses('judge') ? [] : ['base_id', 'metadata']),
+  ];
+  const columns = Object.entries(sampleColumns(caseFieldsOf(checks))).filter(([name]) => !unused.includes(name));
+  return { ...Object.fromEntries(columns), todo: 'line' };
+}
+
 interface Batch {
   id: number;
   run_id: number;
@@ -112,8 +131,14 @@ async function evaluate(trx: Trx, batch: Batch, threads: Threads, timeoutMs: num
   const { rubrics } = await withRubrics(trx, found);
   const checks = rubrics.map(({ check }) => check);
   const ids = sql`select unnest(output_ids) as output_id from evaluation_batches where id = ${batch.id}`;
-  const { rows: samples } = await firstBatch(trx, selectSamples(found.snapshot_id, caseFieldsOf(checks), ids));
-  const results = await threads.run('runChecks', { checks: writeJson(checks), samples, timeoutMs, explain: false });
+  const fields = caseFieldsOf(checks);
+  const query = sql`select *, applies as todo from (${selectSamples(found.snapshot_id, fields, ids)}) samples`;
+  const { packed } = await firstPackedBatch(trx, query, columnsFor(checks));
+  const results = await threads.run('runPackedChecks', { checks: writeJson(checks), packed, timeoutMs });
+  const samples = unpack<Evaluated['sample']>(
+    packed,
+    ['output_id', 'ordinal', 'attempt', 'base_id'].filter((name) => name in packed.types),
+  );
   const outputs = results.codes.map((codes, index): Evaluated => ({ sample: samples[index]!, codes, questions: [] }));
   for (const question of results.questions) outputs[question.sample]?.questions.push(question);
 

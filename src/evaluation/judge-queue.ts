@@ -44,7 +44,7 @@ export async function leaseQuestions(db: Db, jobs: Job[]): Promise<(Job & { ques
   const { rows } = await sql<Job & { question: string }>`
     with leased as (
       insert into judgements (key, leased_until)
-      select distinct key, ${secondsFromNow(LEASE_SECONDS)} from unnest(${jobs.map(({ key }) => key)}::text[]) key order by 1
+      select key, ${secondsFromNow(LEASE_SECONDS)} from unnest(${[...new Set(jobs.map(({ key }) => key))]}::text[]) key order by 1
       on conflict (key) do update set leased_until = excluded.leased_until where judgements.leased_until < now()
       returning key
     )

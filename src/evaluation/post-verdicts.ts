@@ -1,12 +1,13 @@
 import { sql } from 'kysely';
+import { caseIdOf, splitCaseId } from '../benchmarks/contents.js';
 import { copyIn } from '../db/copy.js';
 import type { Trx } from '../db/pool.js';
 import { Problem } from '../errors.js';
-import { ordinalsOf } from '../runs/names.js';
 import { recounting, touchedBy } from '../runs/progress.js';
 import { lockScoredRun, type ScoredRun } from '../runs/queries.js';
 import { atSlotOf } from '../runs/samples.js';
 import type { Services } from '../services.js';
+import { caseFinder } from '../snapshots/case-finder.js';
 import { joinFrozenCase, nameOf } from '../snapshots/queries.js';
 import { overlap } from '../streams.js';
 import { listOf, quote } from '../text.js';
@@ -14,6 +15,7 @@ import { Faults } from '../uploads/faults.js';
 import { NumberReader } from '../uploads/numbers.js';
 import { readUpload } from '../uploads/read.js';
 import type { Spool } from '../uploads/spool.js';
+import { unguarded } from '../writers/csv.js';
 import type { VerdictOptions } from './schemas.js';
 import { toVerdict, VERDICT_ROWS } from './verdict-rows.js';
 
@@ -28,15 +30,17 @@ async function stage(
 ): Promise<number> {
   const { reading, batches } = await readUpload(file, VERDICT_ROWS, options, services);
   const numbers = new NumberReader(reading, options.decimal);
+  const findCases = caseFinder(services.db, { id: run.snapshot_id, case_count: run.case_count });
   const joined = overlap(batches, async (rows) => {
     numbers.learn(rows, ['score']);
     const verdicts = faults.convert(rows, (row) => toVerdict(row, run, numbers, options));
-    const ordinals = await ordinalsOf(
-      services.db,
-      run,
-      verdicts.map(({ caseId }) => caseId),
-    );
-    return verdicts.map((verdict, index) => ({ verdict, ordinal: ordinals[index] }));
+    // An id from a CSV export may carry a formula guard.
+    const spellings = verdicts.map(({ caseId }) => [caseId, (reading.isTable && unguarded(caseId)) || []].flat());
+    const places = await findCases(spellings.flat().map((id) => splitCaseId(id).base_id));
+    // The id must be spelt in full: a verdict for q1 may be for another wording than q1--r2.
+    const placeOf = (id: string) =>
+      [places.get(splitCaseId(id).base_id) ?? []].flat().filter((place) => caseIdOf(place) === id);
+    return verdicts.map((verdict, index) => ({ verdict, ordinal: spellings[index]!.flatMap(placeOf)[0]?.ordinal }));
   });
   let count = 0;
   await sql`create temporary table posted (
@@ -49,7 +53,11 @@ async function stage(
     ['line', 'ordinal', 'attempt', 'rubric', 'meant_for', 'score', 'code', 'reason'],
     joined,
     (rows, { verdict, ordinal }) => {
-      if (ordinal === undefined) return faults.add(verdict.line, `No Case ${quote(verdict.caseId)} in ${nameOf(run)}.`);
+      if (ordinal === undefined)
+        return faults.add(
+          verdict.line,
+          `No Case ${quote(verdict.caseId)} in ${nameOf(run)}. Use the ids of the Run's outputs.`,
+        );
       rows
         .row()
         .int(verdict.line)

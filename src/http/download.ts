@@ -12,7 +12,7 @@ export const MEDIA_TYPES = {
 };
 
 export type Extension = keyof typeof MEDIA_TYPES;
-export type Chunks = AsyncIterable<string | Buffer>;
+export type Chunks = AsyncIterable<string | Uint8Array>;
 
 /** Streams a file with backpressure. If `chunks` fails midway the connection is cut, so the file never looks whole. */
 export function download(reply: FastifyReply, name: string, extension: Extension, chunks: Chunks): never {

@@ -60,6 +60,13 @@ export function validator<S extends TSchema>(schema: S, noun: 'field' | 'paramet
         'invalid_request',
         `The parameter ${quote(blank[0])} is blank. Give it a value, or leave it out.`,
       );
+    const twice =
+      noun === 'parameter' &&
+      Object.entries(data as object).find(
+        ([name, value]) => Array.isArray(value) && schema.properties?.[name]?.type !== 'array',
+      );
+    if (twice)
+      throw new Problem('invalid_request', `The parameter ${quote(twice[0])} is given more than once. Keep one.`);
     const validate = (noun === 'field' ? exact : coercing).compile(schema);
     if (validate(data)) return data as Static<S>;
     throw new Problem('invalid_request', describe(validate.errors!, noun));

@@ -41,6 +41,9 @@ export function parseJson(text: string, options: ParseOptions = {}): Json {
         );
     } else if (isInToken(code)) {
       const start = at;
+      while (isDigit(text.charCodeAt(at + 1))) at++;
+      // Most numbers are short and whole, and need no closer look.
+      if (isDigit(code) && at - start < 15 && !isInToken(text.charCodeAt(at + 1))) continue;
       while (isInToken(text.charCodeAt(at + 1))) at++;
       const replacement = replacementOf(text.slice(start, at + 1), options);
       if (replacement === undefined) continue;

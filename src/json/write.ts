@@ -2,34 +2,32 @@ import { byUtf8 } from '../text.js';
 import { canonicalNumber } from './decimal.js';
 import { type Json, RawJson } from './value.js';
 
-interface Style {
-  sortKeys?: boolean;
-  respell?: boolean;
-}
-
-function write(value: unknown, style: Style): string {
-  if (typeof value === 'number' && style.respell) return canonicalNumber(String(value));
-  if (typeof value !== 'object' || value === null || value instanceof Date) return JSON.stringify(value) ?? 'null';
-  if (value instanceof RawJson) return style.respell ? canonicalNumber(value.text) : value.text;
-  if (Array.isArray(value)) return `[${value.map((item) => write(item, style)).join(',')}]`;
-  const keys = Object.keys(value);
-  if (style.sortKeys) keys.sort(byUtf8);
-  let body = '';
-  for (const key of keys) {
-    const member = (value as Record<string, unknown>)[key];
-    if (member !== undefined) body += `${body === '' ? '' : ','}${JSON.stringify(key)}:${write(member, style)}`;
-  }
-  return `{${body}}`;
-}
-
 /** `JSON.stringify` that writes `RawJson` as it stands. */
-export const writeJson = (value: unknown) => write(value, {});
+export function writeJson(value: unknown): string {
+  const { written, PLACEHOLDER } = RawJson;
+  written.length = 0;
+  const text = JSON.stringify(value) ?? 'null';
+  if (written.length === 0) return text;
+  const raw = written.splice(0);
+  return text.split(`"${PLACEHOLDER}"`).reduce((whole, part, index) => whole + raw[index - 1] + part);
+}
+
+function writeSorted(value: unknown, spell: (number: string) => string): string {
+  if (typeof value === 'number') return spell(String(value));
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
+  if (value instanceof RawJson) return spell(value.text);
+  if (Array.isArray(value)) return `[${value.map((item) => writeSorted(item, spell)).join(',')}]`;
+  const members = Object.entries(value)
+    .filter(([, member]) => member !== undefined)
+    .sort(([a], [b]) => byUtf8(a, b));
+  return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${writeSorted(member, spell)}`).join(',')}}`;
+}
 
 /** The same text whatever the order of the keys. */
-export const sortedJson = (value: Json) => write(value, { sortKeys: true });
+export const sortedJson = (value: Json) => writeSorted(value, String);
 
 /** The same text for every spelling of a value. Snapshot hashes depend on it, so it never changes. */
-export const canonicalJson = (value: unknown) => write(value, { sortKeys: true, respell: true });
+export const canonicalJson = (value: unknown) => writeSorted(value, canonicalNumber);
 
 /** Text as it is, and any other value as JSON. */
 export const textOf = (value: Json) => (typeof value === 'string' ? value : writeJson(value));

@@ -115,7 +115,7 @@ export async function commitMapping(
   const hasMoved = run.commits !== (seen?.commits ?? 0);
   if (hasMoved) await reconcile(trx, run, mapping.id, preview);
   counts.missing = run.case_count * run.attempts - run.present - run.errored - preview.fills;
-  preview.issues = preview.issues.filter(({ kind }) => counts[kind] > 0);
+  preview.issues = preview.issues.filter(({ kind }) => counts[kind] > 0 && !(hasMoved && kind === 'missing'));
   if (blockersOf(counts).some(isLeft)) refuseBlocked(mapping, preview, allow);
 
   preview.allowed = blockersOf(counts);
@@ -128,7 +128,7 @@ export async function commitMapping(
       run_id: run.id,
       commit_number: run.commits + 1,
       committed_by: caller.keyId,
-      committed_at: sql`clock_timestamp()`,
+      committed_at: sql`now()`,
     })
     .where('id', '=', mapping.id)
     .execute();

@@ -10,7 +10,7 @@ import { type SampleRow, selectSamples } from '../runs/samples.js';
 import type { Services } from '../services.js';
 import { inBatches } from '../streams.js';
 import { readSlot } from '../uploads/fields.js';
-import { NumberReader } from '../uploads/numbers.js';
+import { NumberReader, UNMEASURED } from '../uploads/numbers.js';
 import { readUpload } from '../uploads/read.js';
 import { BATCH_ROWS, type Reading, type Row, RowFault, type RowSpec } from '../uploads/rows.js';
 import type { Spool } from '../uploads/spool.js';
@@ -64,6 +64,10 @@ export interface Entries {
 const nonBlank = (value: Json | undefined) =>
   value === null || (typeof value === 'string' && value.trim() === '') ? undefined : value;
 
+/** A table has no null or false of its own, so it spells them. */
+const saysNoError = (value: Json | undefined, isTable: boolean) =>
+  value === false || (isTable && typeof value === 'string' && (UNMEASURED.test(value) || /^false$/i.test(value)));
+
 export async function entriesOfFile(
   services: Services,
   file: Spool,
@@ -83,7 +87,7 @@ export async function entriesOfFile(
     entry.caseId = slot.caseId;
     entry.attempt = slot.attempt ?? null;
     telemetry.read(row, entry);
-    const error = values.error === false ? undefined : nonBlank(values.error);
+    const error = saysNoError(values.error, reading.isTable) ? undefined : nonBlank(values.error);
     const isBlankCell = reading.isTable && values.output === '' && (!options.blank || error !== undefined);
     if (values.output != null && !isBlankCell) Object.assign(entry, storeOutput(values.output));
     else if (error === undefined) entry.kind = 'unfilled';

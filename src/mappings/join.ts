@@ -2,7 +2,8 @@ import { sql } from 'kysely';
 import { caseIdOf, splitCaseId } from '../benchmarks/contents.js';
 import type { Db } from '../db/pool.js';
 import { ints } from '../db/sql.js';
-import { type CasePlace, type FrozenCase, frozenCases, lookUpCases } from '../snapshots/queries.js';
+import type { CaseFinder } from '../snapshots/case-finder.js';
+import { type CasePlace, type FrozenCase, frozenCases } from '../snapshots/queries.js';
 import { unguarded } from '../writers/csv.js';
 import type { Entry } from './entries.js';
 import { describeMismatch, isAlike, isExactly } from './wording.js';
@@ -32,20 +33,23 @@ function settle({ entry, place, isSpeltOut }: Claim, frozen?: FrozenCase<'input'
 }
 
 /** Joins filled rows to frozen Cases by id, and checks any input and context that they carry. */
-export async function joinCases(db: Db, snapshotId: number, entries: Entry[], isTable: boolean): Promise<Entry[]> {
+export async function joinCases(
+  db: Db,
+  snapshotId: number,
+  findCases: CaseFinder,
+  entries: Entry[],
+  isTable: boolean,
+): Promise<Entry[]> {
   const names: { entry: Entry; base_id: string; revision?: number }[] = [];
   for (const entry of entries) {
     if (entry.kind !== 'inserted') continue;
     entry.kind = 'unknown';
-    names.push({ entry, ...splitCaseId(entry.caseId!) });
+    const { base_id, revision } = splitCaseId(entry.caseId!);
+    names.push({ entry, base_id, revision });
     const bare = isTable ? unguarded(entry.caseId!) : undefined;
     if (bare) names.push({ entry, ...splitCaseId(bare) });
   }
-  const places = await lookUpCases(
-    db,
-    snapshotId,
-    names.map(({ base_id }) => base_id),
-  );
+  const places = await findCases(names.map(({ base_id }) => base_id));
 
   const toCheck = new Map<number, Claim[]>();
   for (const { entry, base_id, revision } of names) {

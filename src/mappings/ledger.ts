@@ -12,6 +12,7 @@ const SLOT = 64;
 const GIVES_ATTEMPT = 1;
 const HOLDS_OUTPUTS = 2;
 const NUMBERED_INTO_EMPTY = 4;
+const NUMBERED_OUTPUT = 8;
 
 export interface Finding {
   rowNumber: number;
@@ -70,6 +71,7 @@ export class Ledger {
       return;
     }
     entry.isNumbered = true;
+    if (entry.output !== null) this.flags[ordinal]! |= NUMBERED_OUTPUT;
     if (++this.numbered[ordinal]! <= this.attempts) entry.attempt = this.numbered[ordinal]!;
     else entry.kind = 'ambiguous';
   }
@@ -139,7 +141,9 @@ export class Ledger {
     if (this.numbered[ordinal]! > this.attempts) {
       return `Its Case has ${this.numbered[ordinal]} rows for ${this.attempts} attempts. Remove some, or raise attempts.`;
     }
-    if (flags & HOLDS_OUTPUTS && (this.unrepeated[ordinal] !== 0 || flags & NUMBERED_INTO_EMPTY)) {
+    // Errors alone change no slot that is taken, whichever attempts they were.
+    const isRepeat = this.unrepeated[ordinal] === 0 || !(flags & NUMBERED_OUTPUT);
+    if (flags & HOLDS_OUTPUTS && (!isRepeat || flags & NUMBERED_INTO_EMPTY)) {
       return 'The row gives no attempt, and the Run holds other outputs for its Case. Give it an attempt, or send attempt=N for the file.';
     }
     return undefined;

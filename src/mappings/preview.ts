@@ -8,6 +8,7 @@ import { findMissing } from '../runs/missing.js';
 import { START } from '../runs/outputs.js';
 import { findRun, type Run, selectRuns } from '../runs/queries.js';
 import type { Services } from '../services.js';
+import { caseFinder } from '../snapshots/case-finder.js';
 import { readFrozenCases, type Snapshot } from '../snapshots/queries.js';
 import { cellOf, checkSlots } from '../snapshots/template.js';
 import { overlap, slices } from '../streams.js';
@@ -85,7 +86,8 @@ async function storeRows(
   { reading, batches }: Entries,
   connected: AbortSignal,
 ): Promise<Entry[]> {
-  const joined = overlap(batches, (entries) => joinCases(db, snapshot.id, entries, reading.isTable));
+  const findCases = caseFinder(db, snapshot);
+  const joined = overlap(batches, (entries) => joinCases(db, snapshot.id, findCases, entries, reading.isTable));
   const placed = overlap(joined, async (entries) => {
     connected.throwIfAborted();
     for (const entry of entries) ledger.assign(entry);
@@ -190,6 +192,8 @@ export function storePreview(
     const entries = source
       ? entriesOfRun(services, source)
       : await entriesOfFile(services, requireFile(file), options, target.attempts);
+    // The commit that follows waits for the disk, and so for this too.
+    if (options.commit) await sql`set local synchronous_commit = off`.execute(trx);
     const expiry = { expires_at: secondsFromNow(config.previewSeconds) };
     const mapping = await trx
       .insertInto('mappings')

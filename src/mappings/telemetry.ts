@@ -10,7 +10,7 @@ const TIME_UNIT = /\s*(ms|msecs?|milliseconds?|s|secs?|seconds?|mins?|minutes?)$
 const TIME: Quantity = { unit: TIME_UNIT };
 const DOLLARS: Quantity = { unit: /^(US\$|USD|\$)\s*|\s*(US\$|USD|\$)$/i };
 const TOKENS: Quantity = { whole: true, unit: /\s*tokens?$/i };
-const MOST_TOKENS = 1e9;
+const MOST_TOKENS = 2 ** 31 - 1;
 const MOST = 1e15;
 
 export const FRACTIONAL_FIELDS = ['latency_ms', 'latency', 'cost'];
@@ -28,12 +28,22 @@ export class TelemetryReader {
     private readonly numbers: NumberReader,
     private readonly options: MappingOptions,
   ) {
-    // A column that is itself called latency_ms has said its unit.
     this.unitOfLatencyMs = /(^|,)\s*latency_ms\s*:/.test(options.columns ?? '') ? (options.latency_unit ?? 'ms') : 'ms';
   }
 
   read(row: Row, into: Telemetry): void {
     const usage = this.usageOf(row);
+    if (
+      this.options.latency_unit === 's' &&
+      this.unitOfLatencyMs === 'ms' &&
+      row.values.latency_ms &&
+      !row.values.latency
+    ) {
+      throw new Problem(
+        'ambiguous_upload',
+        'latency_unit=s contradicts the column latency_ms. Leave it out, or if that column is in seconds, add columns=latency_ms:latency_ms.',
+      );
+    }
     into.latency_ms =
       this.latency(row, 'latency_ms', this.unitOfLatencyMs) ?? this.latency(row, 'latency', this.options.latency_unit);
     into.input_tokens = this.amount(row, 'input_tokens', TOKENS) ?? (usage ? this.inputOf(row, usage) : null);
@@ -42,7 +52,7 @@ export class TelemetryReader {
     into.total_tokens =
       this.amount(row, 'total_tokens', TOKENS) ?? this.used(row, usage ? usage.total_tokens : row.values.usage);
     if (into.input_tokens !== null && into.output_tokens !== null)
-      into.total_tokens ??= into.input_tokens + into.output_tokens;
+      into.total_tokens ??= this.used(row, into.input_tokens + into.output_tokens);
     into.cost = this.amount(row, 'cost', DOLLARS);
   }
 

@@ -46,6 +46,6 @@ export function describeMismatch(field: string, given: Json, frozen: string): st
   const [found, expected] = [textOf(given), textOf(tryParseJson(frozen) ?? null)];
   let same = 0;
   while (same < found.length && found[same] === expected[same]) same++;
-  const from = (text: string) => quote(same > 30 ? `…${text.slice(same - 20, same + 60)}` : text, 60);
+  const from = (text: string) => quote(same > 30 ? `...${text.slice(same - 20, same + 60)}` : text, 60);
   return `The row's ${field} is ${from(found)}, and the frozen Case's is ${from(expected)}. Use the Snapshot that the output was made for. ${remedy}`;
 }

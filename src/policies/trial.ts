@@ -1,8 +1,8 @@
 import type { Static } from '@sinclair/typebox';
-import { explainChecks, TIMED_OUT } from '../checks/explain.js';
+import { explainChecks } from '../checks/explain.js';
 import { type Check, KINDS } from '../checks/kinds.js';
 import type { Sample } from '../checks/run.js';
-import { VERDICT_OF_CODE } from '../checks/verdicts.js';
+import { TIMED_OUT, VERDICT_OF_CODE } from '../checks/verdicts.js';
 import { CASE_FIELDS, TELEMETRY_FIELDS } from '../db/schema.js';
 import { Problem } from '../errors.js';
 import { storeOutput } from '../json/stored.js';

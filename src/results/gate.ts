@@ -85,9 +85,7 @@ export function requirePassed(gate: Gate, { baselineProblem }: Evidence): Gate {
   const causes = gate.conditions
     .filter(({ result }) => result === gate.result)
     .sort((a, b) => +(a.measured === null) - +(b.measured === null));
-  const code =
-    gate.result === 'incomplete' && baselineProblem?.code === 'snapshot_mismatch'
-      ? baselineProblem.code
-      : CODES[gate.result];
-  throw new Problem(code, [...new Set(causes.map(({ detail }) => detail))].join(' '), gate);
+  if (gate.result === 'incomplete' && baselineProblem?.code === 'snapshot_mismatch')
+    throw new Problem(baselineProblem.code, baselineProblem.message, gate);
+  throw new Problem(CODES[gate.result], [...new Set(causes.map(({ detail }) => detail))].join(' '), gate);
 }

@@ -6,10 +6,10 @@ import type { StoredOutput, Tables } from '../db/schema.js';
 import { bytesOf, firstBatch } from '../db/sql.js';
 import { type PageRequest, readPage, toPage } from '../http/paging.js';
 import { joinFrozenCase } from '../snapshots/queries.js';
-import { ordinalsOf } from './names.js';
-import { presentPosted } from './outputs.js';
+import { ordinalOf } from './names.js';
+import { presentPosted, presentStored } from './present.js';
 import type { ScoredRun } from './queries.js';
-import { joinStored, OUTPUT_COLUMNS, OUTPUT_TEXT, presentStored } from './samples.js';
+import { joinStored, OUTPUT_COLUMNS, OUTPUT_TEXT } from './samples.js';
 
 type Query = PageRequest & { case_id?: string };
 
@@ -17,7 +17,7 @@ type Query = PageRequest & { case_id?: string };
 async function pageOf(db: Db, run: ScoredRun, query: Query, table: string, sequence: string) {
   const { limit, after } = readPage(query, -1, 0, 0);
   const only =
-    query.case_id === undefined ? sql`true` : sql`ordinal = ${(await ordinalsOf(db, run, [query.case_id]))[0] ?? null}`;
+    query.case_id === undefined ? sql`true` : sql`ordinal = ${(await ordinalOf(db, run, query.case_id)) ?? null}`;
   const order = sql`ordinal, attempt, ${sql.ref(sequence)}`;
   const from = sql`(
     select * from ${sql.table(table)} where run_id = ${run.id} and ${only} and (${order}) > (${sql.join(after)}) order by ${order} limit ${limit + 1}
@@ -69,7 +69,7 @@ export async function replacedVerdicts(db: Db, run: ScoredRun, query: Query) {
     (row) => [row.ordinal, row.attempt, row.id],
     (row) => ({
       ...slotOf(row),
-      ...presentPosted(run, row),
+      ...presentPosted(run.rubrics[row.rubric]!.rubric, row),
       created_at: row.created_at,
       replaced_at: row.replaced_at,
     }),

@@ -2,7 +2,7 @@
 import { splitCaseId } from '../benchmarks/contents.js';
 import type { Db } from '../db/pool.js';
 import { Problem } from '../errors.js';
-import { type CasePlace, type FrozenRubric, frozenTags, lookUpCases, nameOf } from '../snapshots/queries.js';
+import { type FrozenRubric, frozenTags, lookUpCases, nameOf } from '../snapshots/queries.js';
 import { listOf, quote } from '../text.js';
 import type { Run, ScoredRun } from './queries.js';
 
@@ -33,16 +33,9 @@ export async function casesTagged(db: Db, run: Run, name: string): Promise<Int32
   return found.ordinals;
 }
 
-/** The ordinal of each of these ids. A Snapshot has one revision of a Case, so here the `--r` suffix may be left out. */
-export async function ordinalsOf(db: Db, run: Run, caseIds: string[]): Promise<(number | undefined)[]> {
-  const names = caseIds.map(splitCaseId);
-  const places: Map<string, CasePlace> = await lookUpCases(
-    db,
-    run.snapshot_id,
-    names.map(({ base_id }) => base_id),
-  );
-  return names.map(({ base_id, revision }) => {
-    const place = places.get(base_id);
-    return revision === undefined || revision === place?.revision ? place?.ordinal : undefined;
-  });
+/** The ordinal of the Case that a filter names. A Snapshot has one revision of it, so the `--r` suffix may be left out. */
+export async function ordinalOf(db: Db, run: Run, caseId: string): Promise<number | undefined> {
+  const { base_id, revision } = splitCaseId(caseId);
+  const place = (await lookUpCases(db, run.snapshot_id, [base_id])).get(base_id);
+  return revision === undefined || revision === place?.revision ? place?.ordinal : undefined;
 }

@@ -1,10 +1,9 @@
 import { type RawBuilder, sql } from 'kysely';
 import { type CaseName, joinContent } from '../benchmarks/contents.js';
 import type { Sample } from '../checks/run.js';
+import type { ColumnTypes } from '../db/packed.js';
 import { type CaseField, type Slot, type StoredOutput, TELEMETRY_FIELDS } from '../db/schema.js';
 import { bytesOf } from '../db/sql.js';
-import { storedJson, storedOutput } from '../json/stored.js';
-import type { JsonObject } from '../json/value.js';
 import { joinFrozenCase } from '../snapshots/queries.js';
 
 export const OUTPUT_TEXT = ['stored.output', 'stored.error', 'stored.metadata'];
@@ -20,26 +19,30 @@ export const joinStored = (id: string) =>
 export const atSlotOf = (runId: number, table: string) =>
   sql<boolean>`(run_id, ordinal, attempt) = (${runId}, ${sql.ref(`${table}.ordinal`)}, ${sql.ref(`${table}.attempt`)})`;
 
-/** An output with some fields of its Case. `todo` says which Rubrics apply. */
+/** An output with some fields of its Case. */
 export type SampleRow = Sample & StoredOutput & Slot & CaseName & { output_id: number };
 
-/** Outputs with their Cases, in the order of `ids`, a query with the column `output_id`. */
+/** Outputs with their Cases, and a bit per Rubric as `applies`, in the order of `ids`: a query with the column `output_id`. */
 export function selectSamples(snapshotId: number, fields: readonly CaseField[], ids: RawBuilder<unknown>) {
   const caseColumns = fields.map((field) => sql`${sql.ref(`content.${field}`)} as ${sql.ref(`case_${field}`)},`);
   return sql<SampleRow>`
-    select wanted.output_id, stored.ordinal, stored.attempt, frozen.base_id, frozen.revision, frozen.rubrics::text as todo, ${OUTPUT_COLUMNS},
+    select wanted.output_id, stored.ordinal, stored.attempt, frozen.base_id, frozen.revision, frozen.rubrics::text as applies, ${OUTPUT_COLUMNS},
       ${sql.join(caseColumns, sql``)} ${bytesOf([...OUTPUT_TEXT, ...fields.map((field) => `content.${field}`)])} as bytes
     from (${ids}) wanted ${joinStored('wanted.output_id')} ${joinFrozenCase(snapshotId, 'stored.ordinal')}
     ${fields.length > 0 ? joinContent('frozen.content_id') : sql``}`;
 }
 
-export const presentStored = (row: StoredOutput) => ({
-  output: storedOutput(row),
-  error: storedJson(row.error),
-  latency_ms: row.latency_ms,
-  input_tokens: row.input_tokens,
-  output_tokens: row.output_tokens,
-  total_tokens: row.total_tokens,
-  cost: row.cost,
-  metadata: storedJson<JsonObject>(row.metadata ?? '{}'),
+/** The packed types of the columns of `selectSamples`. */
+export const sampleColumns = (fields: readonly CaseField[]): ColumnTypes => ({
+  output_id: 'number',
+  ordinal: 'number',
+  attempt: 'number',
+  base_id: 'text',
+  revision: 'number',
+  output: 'text',
+  output_is_json: 'boolean',
+  error: 'line',
+  metadata: 'line',
+  ...Object.fromEntries(TELEMETRY_FIELDS.map((field) => [field, 'number'])),
+  ...Object.fromEntries(fields.map((field) => [`case_${field}`, 'line'])),
 });

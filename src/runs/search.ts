@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import type { Db } from '../db/pool.js';
 import type { Slot } from '../db/schema.js';
 import { loadGrid, range, State, windows } from './grid.js';
-import { casesTagged, ordinalsOf, rubricNamed } from './names.js';
+import { casesTagged, ordinalOf, rubricNamed } from './names.js';
 import type { ScoredRun } from './queries.js';
 import type { OutputFilter } from './schemas.js';
 
@@ -51,7 +51,7 @@ export async function findSlots(
   let only: ArrayLike<number> | undefined =
     filter.tag === undefined ? undefined : await casesTagged(db, run, filter.tag);
   if (case_id !== undefined) {
-    const [ordinal] = await ordinalsOf(db, run, [case_id]);
+    const ordinal = await ordinalOf(db, run, case_id);
     only = ordinal === undefined || (only && !Int32Array.from(only).includes(ordinal)) ? [] : [ordinal];
   }
   const counted = { pass: 1, fail: 1, error: run.results_errored, pending: run.results_pending + run.results_awaited };

@@ -15,7 +15,7 @@ export class Threads {
       idleTimeout: 60_000,
       execArgv: [],
       env: {},
-      resourceLimits: { maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 12 },
+      resourceLimits: { maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 36 },
     });
   }
 

@@ -1,2 +1,4 @@
-export { findFault, runChecks } from '../checks/run.js';
+export { findFault, runChecks, runPackedChecks } from '../checks/run.js';
+export { exportLines } from '../runs/export-lines.js';
+export { parseCsv } from '../uploads/formats/csv-records.js';
 export { readSheets } from '../uploads/formats/sheets.js';

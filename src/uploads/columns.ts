@@ -68,6 +68,12 @@ export class Columns {
     return this.assigned(column).length > 0 || this.spec.fields.includes(normalName(column));
   }
 
+  /** Whether a header with these names would give every required field. */
+  suffice(names: string[]): boolean {
+    const fields = names.flatMap((name) => [normalName(name), ...this.assigned(name).map(({ field }) => field)]);
+    return this.spec.required.every((group) => group.some((field) => fields.includes(field)));
+  }
+
   targets(column: string): Target[] {
     let targets = this.known.get(column);
     if (targets) return targets;

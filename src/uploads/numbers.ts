@@ -6,7 +6,8 @@ import { type Reading, type Row, RowFault } from './rows.js';
 
 type Mark = 'point' | 'comma';
 
-const UNMEASURED = /^(|null|none|nil|nan|na|<na>|#?n\/a|[-–—])$/i;
+const MOST_CHARS = 100;
+export const UNMEASURED = /^(|null|none|nil|nan|na|<na>|#?n\/a|[-–—])$/i;
 const SPELLINGS: Record<Mark, RegExp> = {
   point:
     /^[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|[1-9]\d{0,2}(?:[\s'’_]\d{3})+)(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i,
@@ -41,7 +42,8 @@ export class NumberReader {
     for (const { values } of rows) {
       for (const field of fields) {
         const value = values[field];
-        const digits = typeof value === 'string' ? /[\d.,]*[.,]\d+/.exec(value)?.[0] : undefined;
+        const digits =
+          typeof value === 'string' && value.length <= MOST_CHARS ? /[\d.,]*[.,]\d+/.exec(value)?.[0] : undefined;
         const marks = digits ? (['point', 'comma'] as const).filter((mark) => SPELLINGS[mark].test(digits)) : [];
         if (marks.length === 1) this.marks.add(marks[0]!);
       }
@@ -73,6 +75,7 @@ export class NumberReader {
     if (/^(\d+|0\.\d+)$/.test(cell) && this.decimal !== 'comma') return Number(cell);
     const trimmed = cell.trim();
     if (UNMEASURED.test(trimmed)) return null;
+    if (trimmed.length > MOST_CHARS) return undefined;
     const text = (unit ? trimmed.replace(unit, '') : trimmed).replace('−', '-');
     if (this.decimal) return readAs(text, this.decimal);
     const fitting = (number?: number) => (whole && !Number.isInteger(number) ? undefined : number);

@@ -18,11 +18,15 @@ const OTHER_FORMATS = {
   d0cf11e0: 'an .xls or password-protected workbook',
   '50415231': 'Parquet',
   '25504446': 'a PDF',
+  '1f8b0800': 'gzipped twice',
+  '1f8b0808': 'gzipped twice',
   '28b52ffd': 'compressed with zstd',
 };
 
 async function textFormat(file: Spool, encoding?: string): Promise<'csv' | 'jsonl' | 'json'> {
   const [head = ''] = await peek(decode(file, encoding));
+  // A fence or a comment above JSON is a line that is not JSON, not the title of a table.
+  if (/^(```|\/\/|#).*\r?\n\s*[[{]\s*[{"]/.test(head.trimStart())) return 'jsonl';
   // A title such as "[Draft] results" is not an array.
   if (!/^\s*(\{|\[\s*([[\]{"]|[\d.-]+\s*[,\]]\s*[\d"{[\]]|$))/.test(head)) return 'csv';
   return (await isJsonLines(decode(file, encoding))) ? 'jsonl' : 'json';
@@ -49,7 +53,7 @@ async function rowsOf(file: Spool, columns: Columns, reading: Reading, options: 
   reading.format = options.format ?? (await textFormat(file, options.encoding));
   reading.isTable = reading.format === 'csv';
   const text = decode(file, options.encoding);
-  if (reading.isTable) return readCsv(text, columns, reading, limits);
+  if (reading.isTable) return readCsv(text, columns, reading, services);
   return records(reading.format === 'jsonl' ? readJsonLines(text, limits) : readJsonDocument(text, file.size, limits));
 }
 

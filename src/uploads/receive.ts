@@ -52,7 +52,13 @@ async function receiveForm(request: FastifyRequest, config: Config, received: Re
       received.file = await Spool.from(part.file, config);
       continue;
     }
+    // The form parser has already parsed a field typed as JSON, and rounded its long numbers.
     const value = typeof part.value === 'string' ? part.value : JSON.stringify(part.value);
+    if (value !== part.value && /[:,[]-?[\d.]{16}/.test(value))
+      throw new Problem(
+        'invalid_request',
+        `The form field ${quote(name)} holds a long number. Send it as plain text, not as application/json.`,
+      );
     if (part.valueTruncated)
       throw new Problem('too_large', `The form field ${quote(name)} is larger than the limit of 1 MiB.`);
     const earlier = received.options[name];
@@ -79,7 +85,7 @@ async function receiveBody(request: FastifyRequest, config: Config, received: Re
     if (isOurs && codeOf(error) !== 'ECONNRESET') throw error;
     throw new Problem(
       'invalid_upload',
-      'The body ended early or is not a well-formed multipart form. Nothing was kept: send it again.',
+      'The body ended early, or is not a well-formed form of a file and options. Nothing was kept: send it again.',
     );
   }
 }

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { type FileHandle, mkdir, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type { Config } from '../config.js';
 import { codeOf, Problem } from '../errors.js';
-import { peek } from '../streams.js';
+import { overlap, peek } from '../streams.js';
 import { sizeOf } from '../text.js';
 
 const CHUNK_BYTES = 256 * 1024;
@@ -18,19 +19,15 @@ export const uploadTooLarge = (config: Config) =>
     `The upload is larger than the limit of ${sizeOf(config.limits.uploadBytes)}, after gunzip. Split it into several files.`,
   );
 
-/** Joins the socket's small chunks, so that the first one holds the magic number and each write is worth its call. */
-async function* gather(body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let held: Buffer[] = [];
-  let size = 0;
+/** Joins the first chunks, so that the magic number is in one piece. */
+async function* withWholeHead(body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let head: Buffer | undefined = Buffer.alloc(0);
   for await (const chunk of body) {
-    held.push(chunk);
-    size += chunk.length;
-    if (size < CHUNK_BYTES) continue;
-    yield Buffer.concat(held);
-    held = [];
-    size = 0;
+    const whole: Buffer = head ? Buffer.concat([head, chunk]) : chunk;
+    head = head && whole.length < 2 ? whole : undefined;
+    if (!head) yield whole;
   }
-  yield Buffer.concat(held);
+  if (head) yield head;
 }
 
 /** An upload on disk, after gunzip. Its file has no name, so it is gone when it is closed or the process dies. */
@@ -45,7 +42,7 @@ export class Spool {
     const spool = new Spool(await open(path, 'wx+', 0o600));
     try {
       await rm(path, { force: true });
-      const [head, chunks] = await peek(gather(body));
+      const [head, chunks] = await peek(withWholeHead(body));
       const append = (source: AsyncIterable<Buffer>) => spool.append(source, config);
       if (head?.[0] === 0x1f && head[1] === 0x8b)
         await pipeline(chunks, createGunzip({ chunkSize: CHUNK_BYTES }), append);
@@ -65,14 +62,26 @@ export class Spool {
   }
 
   async *chunks(): AsyncGenerator<Buffer> {
-    for (let position = 0; position < this.size; position += CHUNK_BYTES) yield await this.read(position, CHUNK_BYTES);
+    const positions = Array.from({ length: Math.ceil(this.size / CHUNK_BYTES) }, (_, index) => index * CHUNK_BYTES);
+    yield* overlap(positions, (position) => this.read(position, CHUNK_BYTES));
   }
 
   close(): Promise<void> {
     return this.handle.close();
   }
 
-  private async append(source: AsyncIterable<Buffer>, config: Config): Promise<void> {
+  private append(source: AsyncIterable<Buffer>, config: Config): Promise<void> {
+    // The stream's buffer lets the socket be read while the disk is written to.
+    const file = new Writable({
+      highWaterMark: 8 * CHUNK_BYTES,
+      // Unlike writev, writeFile carries on after a partial write, and so reports a full disk.
+      writev: (chunks, done) =>
+        void this.handle.writeFile(Buffer.concat(chunks.map(({ chunk }) => chunk))).then(() => done(), done),
+    });
+    return pipeline(this.measured(source, config), file);
+  }
+
+  private async *measured(source: AsyncIterable<Buffer>, config: Config): AsyncGenerator<Buffer> {
     const { uploadBytes, documentBytes, rowBytes } = config.limits;
     let unbroken = 0;
     for await (const chunk of source) {
@@ -86,7 +95,7 @@ export class Spool {
           `One line is past the limits of ${sizeOf(rowBytes)} for a row and ${sizeOf(documentBytes)} for a JSON document. Send JSON Lines.`,
         );
       }
-      await this.handle.writeFile(chunk);
+      yield chunk;
     }
   }
 }

@@ -3,21 +3,22 @@ import { countOf, quote } from '../text.js';
 import { type Columns, normalName, type Target } from './columns.js';
 import type { Row } from './rows.js';
 
-/** CSV has only text. A workbook also has numbers and dates. */
-export type Cell = string | number | Date;
+/** CSV has only text. A workbook also has numbers, dates, and formulas that gave no value. */
+export type Cell = string | number | Date | Error;
 
 /** How many rows of titles and blanks may stand above the header. */
 export const HEADER_SEARCH_ROWS = 50;
+const MOST_COLUMNS = 2000;
 
 const isBlank = (cell: Cell) => typeof cell === 'string' && cell.trim() === '';
 const filled = (cells: Cell[]) => cells.filter((cell) => !isBlank(cell)).length;
-const isUnnamed = (name: string) => /^\s*(Unnamed: \d+)?\s*$/.test(name);
+const isUnnamed = (name: string) => /^(Unnamed: \d+)?$/.test(name.trim());
 
 const isPositional = ({ assignments }: Columns) =>
   assignments.length > 0 && assignments.every(({ from }) => /^[1-9]\d{0,4}$/.test(from));
 
 /**
- * Finds the header among a table's first rows: the first that names two fields, else the first that names one and
+ * Finds the header among a table's first rows: the first of several cells that names the required fields or any two, else the first that names one and
  * has nothing but titles above it. `score` counts those names, so that separators and sheets can be compared.
  */
 export function findHeader(rows: Iterable<Cell[]>, columns: Columns): { index: number; score: number; width: number } {
@@ -31,7 +32,7 @@ export function findHeader(rows: Iterable<Cell[]>, columns: Columns): { index: n
     if (width === 0) continue;
     if (positional) return { index, score: 0, width };
     const score = cells.filter((cell) => columns.recognises(String(cell))).length;
-    if (score >= 2) return { index, score, width };
+    if (score >= 2 || (width >= 2 && columns.suffice(cells.map(String)))) return { index, score, width };
     if (onlyTitles && (!best || score > best.score || (score === best.score && best.width === 1 && best.score === 0)))
       best = { index, score, width };
     onlyTitles &&= width === 1;
@@ -43,24 +44,31 @@ export function findHeader(rows: Iterable<Cell[]>, columns: Columns): { index: n
 export class Table {
   private header?: string[];
   private targets: (Target[] | undefined)[] = [];
-  private named = false;
-  /** A row must reach this many cells. */
-  private needed = 0;
+  /** The header's names. Empty if the table has no header. */
+  private names = new Set<string>();
+  private longestName = 0;
 
   constructor(private readonly columns: Columns) {}
 
   read(line: number, cells: Cell[], fault?: string): Row | undefined {
     if (cells.every(isBlank)) return undefined;
-    this.header ??= this.readHeader(cells.map(String));
-    // The header itself, and its repeats in files that were joined end to end.
-    if (this.named && this.header.every((name, index) => name === String(cells[index] ?? '').replace(/^\ufeff/, '')))
-      return undefined;
-    const row: Row = { line, values: {}, fault };
-    if (cells.length < this.needed) {
-      row.fault ??= `The row has ${countOf(cells.length, 'field')} and the header has ${this.targets.length}. A value with a line break must be in double quotes.`;
+    if (!this.header) {
+      this.header = this.readHeader(cells.map(String));
+      if (this.names.size > 0) return undefined;
     }
-    for (let index = 0; index < Math.max(cells.length, this.targets.length); index++) {
-      const cell = cells[index] ?? '';
+    if (this.isLikeHeader(cells)) {
+      // Files that were joined end to end repeat their header.
+      if (this.header.every((name, index) => normalName(name) === normalName(String(cells[index] ?? ''))))
+        return undefined;
+      fault ??= 'The row is a second header, with other columns than the first. Upload each table on its own.';
+    }
+    const row: Row = { line, values: {}, fault };
+    // Its last cells may be blank, or it may be broken off. Only the second reading loses text, so it is not guessed.
+    if (cells.length < this.targets.length) {
+      row.fault ??= `The row has ${countOf(cells.length, 'field')} and the header has ${this.targets.length}. A value with a line break must be in double quotes, and a blank one needs its separator.`;
+    }
+    for (let index = 0; index < cells.length; index++) {
+      const cell = cells[index]!;
       const targets = this.targets[index];
       if (targets) this.columns.place(row, targets, typeof cell === 'string' ? cell : this.typed(cell, targets, row));
       else if (!isBlank(cell)) {
@@ -72,13 +80,22 @@ export class Table {
     return row;
   }
 
+  private isLikeHeader(cells: Cell[]): boolean {
+    const isName = (cell: Cell) =>
+      typeof cell === 'string' && cell.length <= this.longestName && this.names.has(normalName(cell));
+    const first = cells.find((cell) => !isUnnamed(String(cell))) ?? '';
+    return isName(first) && cells.filter(isName).length >= 2;
+  }
+
   private readHeader(cells: string[]): string[] {
-    const { assignments, spec } = this.columns;
+    if (cells.findLastIndex((name) => !isBlank(name)) >= MOST_COLUMNS)
+      throw new Problem('limit_exceeded', `A table is limited to ${MOST_COLUMNS} columns. Remove some.`);
+    const { assignments } = this.columns;
     const positional = isPositional(this.columns);
-    this.named =
+    const isNamed =
       !positional || assignments.some(({ name, from }) => normalName(cells[Number(from) - 1] ?? '') === name);
     const names = positional
-      ? cells.map((_, index) => String(index + 1))
+      ? cells.slice(0, MOST_COLUMNS).map((_, index) => String(index + 1))
       : cells.slice(0, cells.findLastIndex((name) => !isUnnamed(name)) + 1);
     const seen = new Set<string>();
     this.targets = names.map((name, index) => {
@@ -97,15 +114,20 @@ export class Table {
     // Whether a path leads anywhere is known only after the rows.
     if (!this.targets.some((targets) => targets?.some(({ steps }) => steps.length > 0)))
       this.columns.requireAll(positional ? names : names.filter((name) => !isUnnamed(name)));
-    const essential = spec.required.map((group) => group[0]);
-    this.needed =
-      this.targets.findLastIndex((targets) => fieldsAt(targets).some((field) => essential.includes(field))) + 1;
+    if (isNamed) this.names = new Set(cells.filter((name) => !isUnnamed(name)).map(normalName));
+    this.longestName = 2 * cells.reduce((most, name) => Math.max(most, name.length), 8);
     return cells;
   }
 
   /** A workbook's number or date, as the text that CSV would hold, unless the spreadsheet has lost that text. */
-  private typed(cell: number | Date, targets: Target[], row: Row): string | number {
+  private typed(cell: Exclude<Cell, string>, targets: Target[], row: Row): string | number {
     const field = targets[0]?.field;
+    if (cell instanceof Error) {
+      if (field && !this.columns.spec.numeric?.includes(field)) {
+        row.fault ??= `This row's ${field} is a formula that gave ${cell.message}. Format the column as text, and enter it again.`;
+      }
+      return cell.message;
+    }
     if (typeof cell === 'number' && field && this.columns.spec.numeric?.includes(field)) return cell;
     if (field && (cell instanceof Date || Math.abs(cell) >= 1e15)) {
       row.fault ??= `The spreadsheet turned this row's ${field} into a ${cell instanceof Date ? 'date' : 'rounded number'}. Format the column as text, and enter it again.`;

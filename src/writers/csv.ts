@@ -1,9 +1,16 @@
-import { stringify } from 'csv-stringify/sync';
+// Quoting is done here: csv-stringify builds each cell a character at a time, which tripled the time of an export.
+const FORMULA = /^[=+\-@\t\r＝＋－＠]/;
 
-/** A text cell that a spreadsheet would run as a formula gets a leading apostrophe. */
+function cellOf(value: string | number | null): string {
+  if (typeof value !== 'string') return String(value ?? '');
+  const text = FORMULA.test(value) ? `'${value}` : value;
+  return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** RFC 4180 lines. A text cell that a spreadsheet would run as a formula gets a leading apostrophe. */
 export const csvLines = (rows: (string | number | null)[][]) =>
-  stringify(rows, { escape_formulas: true, record_delimiter: '\r\n', quoted_match: /[\r\n]/ });
+  rows.map((row) => `${row.map(cellOf).join(',')}\r\n`).join('');
 
 /** The cell as it was before `csvLines` guarded it, if it may have been guarded. */
 export const unguarded = (cell: string) =>
-  cell.startsWith("'") && /^'[=+\-@\t\r＝＋－＠]/.test(cell) ? cell.slice(1) : undefined;
+  cell.startsWith("'") && FORMULA.test(cell.slice(1)) ? cell.slice(1) : undefined;

@@ -52,10 +52,10 @@ const EXPECTATIONS = [
   [
     { kind: 'number' },
     { reference: '#### 1,000' },
-    ['So 1000.0.', '$1,000', 1000, '1e3', '7,8,1000', '999-1000'],
+    ['So 1000.0.', '$1,000', 1000, '1e3', '7,8,1000', '999-1000', '1{,}000', [1, 1000], { a: 'x 1000', b: null }],
     ['1000 or 2', '-1000', '1,0001', 'none'],
   ],
-  [{ kind: 'number', value: -0.5 }, {}, ['x = -.5', '−0.50', '-$0.5'], ['0.5', 'a-0.5']],
+  [{ kind: 'number', value: -0.5 }, {}, ['x = -.5', '−0.50', '–0.5', { a: 'x\n-0.5' }, '-$0.5'], ['0.5', 'a-0.5']],
   [{ kind: 'number', value: '9007199254740993' }, {}, ['9007199254740993'], ['9007199254740992']],
   [{ kind: 'number', value: 1, tolerance: 0.1 }, {}, ['1.1', '0.9'], ['1.11']],
   [{ kind: 'number' }, { reference: 'none' }, [], [], ['1']],
@@ -83,6 +83,9 @@ const EXPECTATIONS = [
     [
       'A',
       'Because',
+      'The answer is not B',
+      'The answer is B/C',
+      'The answer is B, C',
       'B or C',
       'The answer is B or C',
       'The answer is a bird',

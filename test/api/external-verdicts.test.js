@@ -65,6 +65,16 @@ t.test('a verdict never passes to the output that replaces its own', async (t) =
   refused(t, await run.postVerdicts(file), 409, 'output_replaced');
 });
 
+t.test('a verdict for an earlier wording is refused, and an exported id is understood', async (t) => {
+  const benchmark = await api.benchmark({ tests: CHECKS.tests });
+  await benchmark.freeze([{ case_id: '-1', input: 'first' }]);
+  const snapshot = await benchmark.freeze([{ case_id: '-1', input: 'second' }]);
+  const run = await snapshot.run([{ case_id: '-1--r2', output: 'x' }]);
+  const post = (id) => run.postVerdicts(`case_id,verdict\n${id},pass`, { rubric: snapshot.rubric('tests') });
+  refused(t, await post('-1'), 422, 'invalid_rows', /No Case "-1"/);
+  t.equal((await post("'-1--r2")).status, 200);
+});
+
 t.test('verdicts can be posted before the checks have run', async (t) => {
   const idle = await serve(t, {}, { worker: false });
   const snapshot = await idle.snapshot(yesCases(2), CHECKS);

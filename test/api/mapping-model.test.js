@@ -25,7 +25,7 @@ function model(held, attempts, file) {
     const bare = own.filter((row) => !row.attempt);
     const outputs = [...held].filter(([slot, output]) => slot.startsWith(id) && output);
     const repeats =
-      outputs.every(([slot, output]) => bare[slot.at(-1) - 1]?.output === output) &&
+      (bare.every((row) => row.error) || outputs.every(([slot, output]) => bare[slot.at(-1) - 1]?.output === output)) &&
       bare.every((_, index) => held.has(`${id} ${index + 1}`));
     const canNumber = bare.length === own.length && bare.length <= attempts && (outputs.length === 0 || repeats);
     for (const [index, row] of bare.entries())

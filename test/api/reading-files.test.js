@@ -129,6 +129,23 @@ t.test('a broken row or quote is never read as something else', async (t) => {
   refused(t, await snapshot.upload({ rows: [], commit: true }), 400, 'invalid_request', /"commit"/);
 });
 
+t.test('a row that is broken off, or a second table, is not taken for Cases', async (t) => {
+  const benchmark = await api.benchmark();
+  for (const [file, detail] of [
+    ['case_id,input,reference\nq1,line one\nline two,42', /Line 2.*2 fields and the header has 3/],
+    ['case_id,input,reference\nq1,Q,A\ncase_id,reference,input\nq2,A,Q', /Line 3.*second header/],
+    ['case_id,input,reference\nq1, "Hello, world"', /Line 2.*outside its quotes/],
+    ['input, case_id\nhi, q1', /space around it/],
+    ['```json\n{"input":"x"}\n```', /Line 1.*not valid JSON/],
+  ]) {
+    refused(t, await benchmark.upload(file), 422, 'invalid_rows', detail);
+  }
+  t.match(ok(await benchmark.upload('input,label,topic\nWhat is a pointer?,reference,context')).counts, {
+    inserted: 1,
+  });
+  t.match(ok(await benchmark.upload('case_id,input\na,x\nCase ID,Input\nb,y')).counts, { inserted: 2 });
+});
+
 t.test('an output is never trimmed or retyped', async (t) => {
   const long = `"quoted"\r\n${'é,\n'.repeat(70_000)}`;
   for (const cell of ['007', '1.10', 'true', 'null', '{"a":1}', ' ', '5" nail', '"Yes" she said', "'=1"]) {
@@ -269,5 +286,7 @@ t.test("a workbook's sheets and typed cells", async (t) => {
     { line: 2, detail: /into a date/ },
     { line: 3, detail: /rounded/ },
   ]);
+  const formula = await workbook({ One: [header, ['c1', { type: 'Formula', value: '1+1' }]] });
+  t.match(await firstIssue(formula), { kind: 'invalid', detail: /formula that gave no value/ });
   refused(t, await snapshot.upload(file.subarray(0, -30)), 400, 'invalid_upload', /zip/);
 });

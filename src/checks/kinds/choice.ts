@@ -9,10 +9,10 @@ const LISTED = /^[*_([]{0,3}[A-Z][.:)\]][*_]{0,2}\s/gm;
 // "A" and "I" before a word are English, and a small letter counts only in brackets or at the end of its sentence.
 const LETTER = String.raw`([B-HJ-Z](?![\p{L}\p{N}'’-])|[AI](?![\p{L}\p{N}'’-]| (?!because|since|as |is |or |and )\p{Ll})|[a-z](?=[*_)\]]|\.?\s{0,8}$))`;
 const DECLARED = new RegExp(
-  String.raw`(?:(?:[Aa]nswer|ANSWER|(?:[Cc]orrect|[Bb]est|[Mm]y) (?:option|choice))(?: is| would be| must be|["*\s]{0,3}[:=-])|boxed\{)(?:[\s:*_"'$(\[]|[Oo]ption|[Cc]hoice|\\text\{){0,8}${LETTER}([)\]*]{0,3},? (?:or|and) \(?[A-Z]\b)?`,
+  String.raw`(?:(?:[Aa]nswer|ANSWER|(?:[Cc]orrect|[Bb]est|[Mm]y) (?:option|choice))(?: is| would be| must be|["*\s]{0,3}[:=-])|boxed\{)(?:[\s:*_"'$(\[]|[Oo]ption|[Cc]hoice|\\text\{){0,8}${LETTER}([)\]*]{0,3}(?:,? (?:or|and) | ?[/&] ?|, ?(?![AI] ))\(?[A-Z]\b)?`,
   'gu',
 );
-const MENTIONED = new RegExp(String.raw`(?<![\p{L}\p{N}'’°.-])(?=[A-J])${LETTER}`, 'gu');
+const MENTIONED = new RegExp(String.raw`(?<![\p{L}\p{N}'’°.-]|(?:not|n't|NOT) \(?)(?=[A-J])${LETTER}`, 'gu');
 
 /** The letter that stands alone, else the last one declared the answer, else one that leads, else the only one mentioned. */
 function letterIn(output: string): string | undefined {

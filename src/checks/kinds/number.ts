@@ -1,13 +1,13 @@
 import { Type } from '@sinclair/typebox';
 import { canonicalNumber } from '../../json/decimal.js';
-import type { Json } from '../../json/value.js';
+import { isObject, type Json } from '../../json/value.js';
 import { textOf } from '../../json/write.js';
 import { clip, quote } from '../../text.js';
 import { CheckError, defineCheck, Expected } from '../check.js';
 
 // A dash after a letter, a digit or a bracket is a hyphen or a subtraction. A comma groups only three digits.
 const NUMBER =
-  /((?<![\p{L}\p{N})])[-−]\p{Sc}?)?((?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\p{L}\p{N}.])\.\d+)(e[+-]?\d+)?/giu;
+  /((?<![\p{L}\p{N})])[-−–]\p{Sc}?)?((?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\p{L}\p{N}.])\.\d+)(e[+-]?\d+)?/giu;
 
 /** The last number in a text, in its canonical spelling. Only the stretch around the last digit is searched. */
 function lastNumber(text: string): string | undefined {
@@ -16,12 +16,21 @@ function lastNumber(text: string): string | undefined {
   let start = end;
   while (start > 0 && text.charCodeAt(start - 1) > 0x20) start--;
   let last: RegExpMatchArray | undefined;
-  for (const match of text.slice(start, end).matchAll(NUMBER)) last = match;
+  for (const match of text.slice(start, end).replaceAll('{,}', ',').matchAll(NUMBER)) last = match;
   return last && canonicalNumber((last[1] ? '-' : '') + last[2]!.replaceAll(',', '') + (last[3] ?? ''));
 }
 
+/** A JSON value is searched member by member: in its text, [1,234] would be one number. */
+function lastNumberIn(value: Json): string | undefined {
+  if (!Array.isArray(value) && !isObject(value)) return lastNumber(textOf(value));
+  return Object.values(value).reduceRight<string | undefined>(
+    (found, member) => found ?? lastNumberIn(member),
+    undefined,
+  );
+}
+
 function expectedNumber(value: Json): string {
-  const expected = lastNumber(textOf(value));
+  const expected = lastNumberIn(value);
   if (expected === undefined) throw new CheckError(`The expected value ${quote(textOf(value))} holds no number.`);
   return expected;
 }
@@ -37,9 +46,9 @@ export const number = defineCheck('number', {
     tolerance: Type.Optional(Type.Number({ minimum: 0, description: 'The greatest absolute difference that passes.' })),
   },
   validate: ({ value }) => void (value !== undefined && expectedNumber(value)),
-  run({ value = null, tolerance }, { text }) {
+  run({ value = null, tolerance }, { text, value: output }) {
     const expected = expectedNumber(value);
-    const found = lastNumber(text);
+    const found = lastNumberIn(output);
     return {
       passed:
         found === expected ||

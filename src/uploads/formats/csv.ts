@@ -1,17 +1,19 @@
-import { type CsvError, Parser } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
 import type { Limits } from '../../config.js';
 import { Problem } from '../../errors.js';
-import { peek } from '../../streams.js';
+import type { Services } from '../../services.js';
+import { inBatches, peek } from '../../streams.js';
 import type { Columns } from '../columns.js';
 import { countLineBreaks, notInEncoding } from '../decode.js';
-import { checkRowCount, isTooLong, type Reading, type Row, rowTooLarge } from '../rows.js';
+import { checkRowCount, type Reading, type Row, rowTooLarge } from '../rows.js';
 import { findHeader, HEADER_SEARCH_ROWS, Table } from '../table.js';
+import { type CsvRecords, DIALECT } from './csv-records.js';
 
+const JOB_CHARS = 500_000;
 const SEPARATORS = [',', ';', '\t', '|'];
 const HEADER_CHARS = 1 << 16;
-// Quotes are relaxed because people leave JSON and inch marks unquoted. `quotingFault` takes back what that would hide.
-const DIALECT = { record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, relax_quotes: true };
+const STRAY_QUOTE =
+  'A quoted value has a stray quote, or a space or text outside its quotes. Write each quote inside a value twice ("").';
 
 /** Where the table starts, and its separator: the one under which the header names the most fields. */
 function findDialect(head: string, columns: Columns) {
@@ -36,82 +38,53 @@ function findDialect(head: string, columns: Columns) {
   return { separator: best.separator, start: starts[best.index]! };
 }
 
-const unclosedQuote = (line: number) =>
-  new Problem(
+function refusalFor({ line, kind }: NonNullable<CsvRecords['failure']>, limits: Limits): Problem {
+  if (kind === 'too_large')
+    return rowTooLarge(line, limits, 'Shorten it, or look for a double quote that opens here and is not closed.');
+  return new Problem(
     'invalid_upload',
     `Line ${line}: a double quote opens here and is not closed. Close it, and write each quote inside a value twice ("").`,
   );
-
-/** A cell that starts with a quote was either quoted properly, or is one that the relaxed parser passed through. */
-function quotingFault(cells: string[], raw: string, line: number): string | undefined {
-  let cellLine = line;
-  for (const cell of cells) {
-    const breaks = countLineBreaks(cell);
-    if (cell.startsWith('"') && !raw.includes(`"${cell.replaceAll('"', '""')}"`)) {
-      if (breaks > 0) throw unclosedQuote(cellLine);
-      if (cell.trimEnd().endsWith('"') || !raw.includes(cell)) {
-        return 'A quoted value has a stray quote, or text after its closing quote. Write each quote inside a value twice ("").';
-      }
-    }
-    cellLine += breaks;
-  }
-  return undefined;
 }
 
 export async function* readCsv(
   text: AsyncIterable<string>,
   columns: Columns,
   reading: Reading,
-  limits: Limits,
+  { threads, config: { limits } }: Services,
 ): AsyncGenerator<Row[]> {
   const [head = '', pieces] = await peek(text);
   const { separator, start } = findDialect(head, columns);
   if (/^.?\0/s.test(head) || /^[^\r\n]*\0/.test(head.slice(start))) throw notInEncoding('utf-8');
   reading.separator = separator;
 
-  const table = new Table(columns);
-  let line = 1 + countLineBreaks(head.slice(0, start));
-  let records = 0;
-  const parser = new Parser({ ...DIALECT, delimiter: separator, raw: true, max_record_size: limits.rowBytes });
-  // The parser works while it is written to, so its records and its error are there as soon as the write returns.
-  const parsed: { record: string[]; raw: string }[] = [];
-  parser.push = (item) => item === null || parsed.push(item) > 0;
-  parser.on('error', () => {});
-
-  function takeRows(): Row[] {
-    records += parsed.length;
-    checkRowCount(records, limits);
-    const rows: Row[] = [];
-    for (const { record, raw } of parsed.splice(0)) {
-      if (isTooLong(raw, limits)) throw rowTooLarge(line, limits);
-      const row = table.read(
-        line,
-        record,
-        record.some((cell) => cell.startsWith('"')) ? quotingFault(record, raw, line) : undefined,
-      );
-      if (row) rows.push(row);
-      line += countLineBreaks(raw);
-    }
-    const error = parser.errored as CsvError | null;
-    if (error?.code === 'CSV_MAX_RECORD_SIZE')
-      throw rowTooLarge(line, limits, 'Look for a double quote that opens here and is not closed.');
-    if (error) throw unclosedQuote(line + countLineBreaks(beforeOpenQuote(String(error.raw))));
-    return rows;
-  }
-
+  const source = pieces[Symbol.asyncIterator]();
   let skip = start;
-  for await (const piece of pieces) {
-    if (piece === '') continue;
-    yield takeRows();
-    await new Promise((done) => parser.write(piece.slice(skip), done));
-    skip = 0;
+  let isLast = false;
+  /** Parses on from where `last` stopped. An unfinished record is parsed again, so the text is at least doubled first. */
+  async function parseNext(last: CsvRecords | undefined): Promise<CsvRecords[]> {
+    if (isLast || last?.failure) return [];
+    let text = last?.rest ?? '';
+    const wanted = 2 * text.length + JOB_CHARS;
+    while (!isLast && text.length < wanted) {
+      const { done = false, value = '' } = await source.next();
+      text += value.slice(skip);
+      skip = 0;
+      isLast = done;
+    }
+    const line = last?.lines.at(-1) ?? 1 + countLineBreaks(head.slice(0, start));
+    return [await threads.run('parseCsv', { text, line, separator, rowBytes: limits.rowBytes, isLast })];
   }
-  if (!parser.errored) await new Promise((done) => parser.end(done));
-  yield takeRows();
-}
 
-/** The part of an unfinished row before its last opening quote: inside that value, quotes come only in pairs. */
-function beforeOpenQuote(raw: string): string {
-  const unpaired = raw.replaceAll('""', '');
-  return unpaired.slice(0, Math.max(0, unpaired.lastIndexOf('"')));
+  const table = new Table(columns);
+  let count = 0;
+  for await (const [parsed] of inBatches(parseNext)) {
+    const { records, lines, strays, failure } = parsed!;
+    count += records.length;
+    checkRowCount(count, limits);
+    if (failure) throw refusalFor(failure, limits);
+    yield records.flatMap(
+      (cells, index) => table.read(lines[index]!, cells, strays.has(index) ? STRAY_QUOTE : undefined) ?? [],
+    );
+  }
 }

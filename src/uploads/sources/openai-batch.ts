@@ -3,6 +3,8 @@ import { answerOf, at, listAt, messageIn, numberAt, ofType, rowPerChoice, type S
 
 function chatAnswer(choice: Json) {
   const content = at(choice, 'message.content') || at(choice, 'message.refusal') || at(choice, 'text') || '';
+  if (content === '' && at(choice, 'finish_reason') === 'content_filter')
+    return { error: 'The answer was withheld: content_filter.' };
   return answerOf(
     Array.isArray(content) ? ofType(content, 'text') : [{ text: content }],
     listAt(choice, 'message.tool_calls'),

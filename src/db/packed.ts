@@ -1,0 +1,36 @@
+// Rows as one string per column. The driver then parses one row in place of thousands, and a thread is handed a few
+// strings in place of an object graph: together, a third of the time of evaluating or exporting.
+import { randomBytes } from 'node:crypto';
+
+/** A `line` is text with no line break that is never empty, such as JSON. Any other text is `text`. */
+export type ColumnTypes = Record<string, 'text' | 'line' | 'number' | 'boolean'>;
+
+export interface Packed {
+  count: number;
+  types: ColumnTypes;
+  columns: Record<string, string>;
+  /** What stands between values of `text`, and what stands for NULL among them. Users never see either. */
+  marks: { separator: string; absent: string };
+}
+
+const secret = () => `\x01${randomBytes(12).toString('base64')}`;
+export const MARKS = { separator: secret(), absent: secret() };
+
+const READERS = {
+  line: (text: string) => text,
+  number: Number,
+  boolean: (text: string) => text === 'true',
+};
+
+export function unpack<Row>({ count, types, columns, marks }: Packed, names = Object.keys(types)): Row[] {
+  const blank = Object.fromEntries(names.map((name) => [name, null as unknown]));
+  const rows = Array.from({ length: count }, () => ({ ...blank }));
+  for (const name of count === 0 ? [] : names) {
+    const type = types[name]!;
+    const [separator, absent, read] =
+      type === 'text' ? [marks.separator, marks.absent, READERS.line] : ['\n', '', READERS[type]];
+    const values = columns[name]!.split(separator);
+    for (let index = 0; index < count; index++) if (values[index] !== absent) rows[index]![name] = read(values[index]!);
+  }
+  return rows as Row[];
+}

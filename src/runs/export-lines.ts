@@ -1,0 +1,53 @@
+// Runs in a thread.
+import { type CheckJob, runChecks } from '../checks/run.js';
+import { type Packed, unpack } from '../db/packed.js';
+import { TELEMETRY_FIELDS } from '../db/schema.js';
+import { textOf, writeJson } from '../json/write.js';
+import { csvLines } from '../writers/csv.js';
+import { type OutputRow, presentExplained } from './present.js';
+import type { Output } from './schemas.js';
+
+export const CSV_HEADER = [
+  'output_id',
+  'case_id',
+  'attempt',
+  'output',
+  'error',
+  ...TELEMETRY_FIELDS,
+  'metadata',
+  'verdict',
+  'results',
+];
+
+function csvRow(row: Output) {
+  const error = writeJson(row.error);
+  return [
+    row.output_id,
+    row.case_id,
+    row.attempt,
+    row.output === null ? null : textOf(row.output),
+    error === 'null' || error.startsWith('"') ? JSON.parse(error) : error,
+    ...TELEMETRY_FIELDS.map((field) => row[field]),
+    writeJson(row.metadata),
+    row.verdict,
+    JSON.stringify(row.results),
+  ];
+}
+
+interface ExportJob extends Pick<CheckJob, 'checks' | 'timeoutMs'> {
+  format: 'jsonl' | 'csv';
+  rubrics: string[];
+  packed: Packed;
+  skip: number;
+}
+
+/** The lines of as many rows after `skip` as fit one slice of time. */
+export function exportLines({ format, rubrics, packed, skip, ...job }: ExportJob): {
+  count: number;
+  bytes: Uint8Array;
+} {
+  const samples = unpack<OutputRow>(packed).slice(skip);
+  const outputs = presentExplained(rubrics, samples, runChecks({ ...job, samples, explain: true }));
+  const text = format === 'csv' ? csvLines(outputs.map(csvRow)) : `${outputs.map(writeJson).join('\n')}\n`;
+  return { count: outputs.length, bytes: Buffer.from(text) };
+}

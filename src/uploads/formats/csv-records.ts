@@ -1,0 +1,76 @@
+// Runs in a thread, so that parsing overlaps the rest of an import.
+import { Parser } from 'csv-parse';
+import { countLineBreaks } from '../decode.js';
+
+// Quotes are relaxed because people leave JSON and inch marks unquoted. `checkQuotes` takes back what that would hide.
+export const DIALECT = { record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, relax_quotes: true };
+
+export interface CsvJob {
+  /** It starts at the start of a record, on line `line`. */
+  text: string;
+  line: number;
+  separator: string;
+  rowBytes: number;
+  isLast: boolean;
+}
+
+export interface CsvRecords {
+  records: string[][];
+  /** The line on which each record starts, and after them, the line on which `rest` starts. */
+  lines: number[];
+  /** The records with a stray quote. */
+  strays: Set<number>;
+  /** The start of a record that the text does not finish. */
+  rest: string;
+  failure?: { line: number; kind: 'unclosed' | 'too_large' };
+}
+
+/** A cell that starts with a quote was either quoted properly, or is one that the relaxed parser passed through. */
+function checkQuotes(cell: string, raw: string): 'unclosed' | 'stray' | undefined {
+  if (raw.includes(`"${cell.replaceAll('"', '""')}"`)) return undefined;
+  if (countLineBreaks(cell) > 0) return 'unclosed';
+  return cell.startsWith(' ') || cell.trimEnd().endsWith('"') || !raw.includes(cell) ? 'stray' : undefined;
+}
+
+/** The lines of an unfinished record before its last opening quote: inside that value, quotes come only in pairs. */
+function linesBeforeOpenQuote(raw: string): number {
+  const unpaired = raw.replaceAll('""', '');
+  return countLineBreaks(unpaired.slice(0, Math.max(0, unpaired.lastIndexOf('"'))));
+}
+
+export async function parseCsv({ text, line, separator, rowBytes, isLast }: CsvJob): Promise<CsvRecords> {
+  const bytes = Buffer.from(text);
+  const result: CsvRecords = { records: [], lines: [line], strays: new Set(), rest: '' };
+  let start = 0;
+
+  function take(record: string[], end: number): void {
+    let at = result.lines.at(-1)!;
+    if (end - start > rowBytes) result.failure ??= { line: at, kind: 'too_large' };
+    let raw: string | undefined;
+    for (const cell of record) {
+      if (/^ *"/.test(cell)) {
+        raw ??= bytes.toString('utf8', start, end);
+        const fault = checkQuotes(cell, raw);
+        if (fault === 'stray') result.strays.add(result.records.length);
+        if (fault === 'unclosed') result.failure ??= { line: at, kind: fault };
+      }
+      at += countLineBreaks(cell);
+    }
+    result.records.push(record);
+    result.lines.push(at + 1);
+    start = end;
+  }
+
+  const parser = new Parser({ ...DIALECT, delimiter: separator }).on('error', () => {});
+  // Records are taken as they are pushed, when `info.bytes` is their end. `on_record` would copy `info` for each.
+  parser.push = (record) => {
+    if (record) take(record, parser.info.bytes);
+    return true;
+  };
+  await new Promise((done) => (isLast ? parser.end(bytes, done as () => void) : parser.write(bytes, done)));
+  const restLine = result.lines.at(-1)!;
+  result.rest = bytes.toString('utf8', start);
+  if (bytes.length - start > rowBytes) result.failure ??= { line: restLine, kind: 'too_large' };
+  if (parser.errored) result.failure ??= { line: restLine + linesBeforeOpenQuote(result.rest), kind: 'unclosed' };
+  return result;
+}

@@ -1,0 +1,29 @@
+// npm run bench -- [SECTION...] [--peer COMMAND] [--repeats N]
+import { cpus, totalmem } from 'node:os';
+import { parseArgs } from 'node:util';
+import { Bench } from './harness.js';
+import { shapes } from './shapes.js';
+import { curating, deciding, importing, judging, million, peer, prepare, small } from './targets.js';
+
+const SECTIONS = { importing, small, peer, curating, deciding, million, judging, shapes };
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { peer: { type: 'string' }, repeats: { type: 'string', default: '5' } },
+});
+const unknown = positionals.find((name) => !(name in SECTIONS));
+if (unknown) throw new Error(`No section "${unknown}". There are: ${Object.keys(SECTIONS).join(', ')}.`);
+
+const bench = new Bench(Number(values.repeats));
+try {
+  await bench.start();
+  const prepared = await prepare(bench);
+  for (const name of positionals.length > 0 ? positionals : Object.keys(SECTIONS))
+    await SECTIONS[name](bench, prepared, values.peer);
+  const [{ server_version }] = await bench.sql('show server_version');
+  console.log(
+    `\n${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}, Postgres ${server_version}`,
+  );
+} finally {
+  await bench.stop();
+}
