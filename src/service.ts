@@ -31,7 +31,7 @@ export async function startService(config: Config, log: Logger, roles: Roles) {
     config,
     log,
     signals: new Signals(database.url),
-    threads: new Threads({ warm: +roles.api, most: 3 }),
+    threads: new Threads(),
     downloads: new Capacity(config.maxExports, 'exports and reports'),
     draining: drain.signal,
   };

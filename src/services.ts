@@ -10,7 +10,6 @@ export interface Services extends Pools {
   config: Config;
   log: Logger;
   signals: Signals;
-  /** The threads that serve requests. Workers have their own. */
   threads: Threads;
   /** Exports and reports, each of which holds a connection while its client reads. */
   downloads: Capacity;

@@ -1,17 +1,16 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-/** Maps in order, and starts on `ahead` more items before one is handed on: the database works while we parse. */
+/** Maps in order, and starts on the next item before one is handed on: the database works while we parse. */
 export async function* overlap<In, Out>(
   source: AsyncIterable<In> | Iterable<In>,
   work: (item: In) => Promise<Out>,
-  ahead = 1,
 ): AsyncGenerator<Out> {
   const started: Promise<Out>[] = [];
   for await (const item of source) {
     const result = work(item);
     // A failure is thrown in its turn below. Until then it must not count as unhandled.
     result.catch(() => {});
-    if (started.push(result) > ahead) yield await started.shift()!;
+    if (started.push(result) > 1) yield await started.shift()!;
   }
   for (const result of started) yield await result;
 }

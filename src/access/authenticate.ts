@@ -5,7 +5,7 @@ import type { App } from '../http/server.js';
 import type { Services } from '../services.js';
 import { grants, hashKey, type Scope } from './keys.js';
 
-export interface Caller {
+interface Caller {
   keyId: string;
   projectId: number;
   scopes: Scope[];

@@ -16,7 +16,7 @@ export interface Evidence {
 }
 
 /** A verdict, a question for the judge, or nothing where the verdict is external. */
-export type Decision = Outcome | { question: string } | undefined;
+type Decision = Outcome | { question: string } | undefined;
 
 /** Throws a CheckError if the check could not run on any Case. */
 export function validateCheck(check: Check): void {

@@ -41,7 +41,7 @@ export const Check = Type.Unsafe<Check>({
 
 const PER_CASE_OPTIONS = ['value', 'min', 'max', 'pattern', 'schema', 'criteria'];
 
-export interface CaseValue {
+interface CaseValue {
   option: string;
   path: string;
   steps: string[];

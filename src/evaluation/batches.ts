@@ -150,7 +150,7 @@ async function evaluate(trx: Trx, batch: Batch, threads: Threads, timeoutMs: num
 }
 
 /** Works on the batch whose turn it is. Returns false if there is none. */
-export async function evaluateNextBatch({ workers, config }: Services, threads: Threads): Promise<boolean> {
+export async function evaluateNextBatch({ workers, threads, config }: Services): Promise<boolean> {
   let claimed: Batch | undefined;
   try {
     return await workers.transaction().execute(async (trx) => {

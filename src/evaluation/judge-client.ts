@@ -11,7 +11,7 @@ const LONGEST_PAUSE_MS = 120_000;
 
 const Reply = Type.Object({ reason: Type.String(), verdict: Type.Union([Type.Literal('pass'), Type.Literal('fail')]) });
 
-export interface Answer {
+interface Answer {
   verdict: 'pass' | 'fail' | 'error';
   reason: string;
   /** Over all tries. */

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Topic } from '../db/signals.js';
 import type { Services } from '../services.js';
-import { Threads } from '../threads/pool.js';
 import { evaluateNextBatch } from './batches.js';
 import { JudgeWorker } from './judge-worker.js';
 
@@ -25,10 +24,8 @@ function work({ signals, draining, log }: Services, topic: Topic, step: () => Pr
 
 /** Evaluates until the process drains. Checks and the judge have separate loops, so neither holds up the other. */
 export async function runWorker(services: Services): Promise<void> {
-  const threads = new Threads({ warm: BATCHES_AT_ONCE, most: BATCHES_AT_ONCE });
   const checks = Array.from({ length: BATCHES_AT_ONCE }, () =>
-    work(services, 'checks', () => evaluateNextBatch(services, threads)),
+    work(services, 'checks', () => evaluateNextBatch(services)),
   );
   await Promise.all([...checks, new JudgeWorker(services).run((claim) => work(services, 'judge', claim))]);
-  await threads.close();
 }

@@ -11,7 +11,7 @@ export const MEDIA_TYPES = {
   html: 'text/html',
 };
 
-export type Extension = keyof typeof MEDIA_TYPES;
+type Extension = keyof typeof MEDIA_TYPES;
 export type Chunks = AsyncIterable<string | Uint8Array>;
 
 /** Streams a file with backpressure. If `chunks` fails midway the connection is cut, so the file never looks whole. */

@@ -1,4 +1,5 @@
 import { type ObjectOptions, type SchemaOptions, type TProperties, type TSchema, Type } from '@sinclair/typebox';
+import { TELEMETRY_FIELDS } from '../db/schema.js';
 import { problemCodes } from '../errors.js';
 import type { Json, JsonObject } from '../json/value.js';
 
@@ -26,6 +27,12 @@ export const Slug = (description: string, example: string) =>
 /** Text that Postgres can hold. */
 export const Text = (description: string, maxLength = 256) =>
   Type.String({ format: 'text', minLength: 1, maxLength, description });
+
+/** The telemetry fields, each with this schema. */
+export const telemetryFields = <S extends TSchema>(schema: S) =>
+  Object.fromEntries(TELEMETRY_FIELDS.map((field) => [field, schema])) as Record<(typeof TELEMETRY_FIELDS)[number], S>;
+
+export const givenTelemetry = telemetryFields(Type.Optional(Nullable(Type.Number({ minimum: 0 }))));
 
 export const Uuid = Type.String({ format: 'uuid' });
 export const Time = Type.Unsafe<Date>({ type: 'string', format: 'date-time' });
@@ -57,7 +64,7 @@ export const problemFields = {
   request_id: Type.String({ description: "Also in the service's log." }),
 };
 
-export const ProblemSchema = Type.Object(problemFields, {
+const ProblemSchema = Type.Object(problemFields, {
   title: 'Problem',
   description: 'An RFC 9457 error. Some codes add fields.',
   additionalProperties: true,

@@ -4,7 +4,7 @@ import { canonicalNumber } from './decimal.js';
 import { closes, closingQuote, opens, QUOTE } from './scan.js';
 import { isObject, type Json, type JsonObject, RawJson } from './value.js';
 
-export interface ParseOptions {
+interface ParseOptions {
   maxDepth?: number;
   /** Reads `1.0` as 1. By default a number keeps its spelling too. */
   respell?: boolean;

@@ -14,7 +14,7 @@ const HOLDS_OUTPUTS = 2;
 const NUMBERED_INTO_EMPTY = 4;
 const NUMBERED_OUTPUT = 8;
 
-export interface Finding {
+interface Finding {
   rowNumber: number;
   kind: IssueKind;
   detail?: string;

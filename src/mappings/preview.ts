@@ -161,7 +161,7 @@ async function findSource(db: Db, snapshot: Snapshot, id: string, file: Spool | 
   );
 }
 
-export interface Upload {
+interface Upload {
   snapshot: Snapshot;
   file: Spool | undefined;
   options: MappingOptions;

@@ -6,6 +6,7 @@ import {
   Count,
   Enum,
   Flag,
+  givenTelemetry,
   Nullable,
   ProblemResponse,
   problemFields,
@@ -91,8 +92,6 @@ export const MappingOptions = Strict({
 });
 export type MappingOptions = Static<typeof MappingOptions>;
 
-const measured = Type.Optional(Nullable(Type.Number({ minimum: 0 })));
-
 export const OutputRow = Type.Object(
   {
     case_id: Type.String(),
@@ -101,11 +100,7 @@ export const OutputRow = Type.Object(
     error: Type.Optional(AnyJson('Without an output, it says that the producer failed.')),
     input: Type.Optional(AnyJson("Checked against the frozen Case's, never joined on.")),
     context: Type.Optional(AnyJson("Checked against the frozen Case's, never joined on.")),
-    latency_ms: measured,
-    input_tokens: measured,
-    output_tokens: measured,
-    total_tokens: measured,
-    cost: measured,
+    ...givenTelemetry,
     metadata: Type.Optional(AnyObject('Kept with the output.')),
   },
   {

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Check } from '../checks/kinds.js';
 import { Verdict } from '../checks/verdicts.js';
-import { AnyJson, AnyObject, Enum, Nullable, Slug, Strict, Text, Time } from '../http/schemas.js';
+import { AnyJson, AnyObject, Enum, givenTelemetry, Nullable, Slug, Strict, Text, Time } from '../http/schemas.js';
 
 const Status = Enum(['draft', 'approved'], { title: 'Status' });
 
@@ -59,8 +59,6 @@ export const Policy = Strict(
   { title: 'Policy', description: 'A named standard.' },
 );
 
-const measured = Type.Optional(Nullable(Type.Number({ minimum: 0 })));
-
 export const Trial = Strict(
   {
     check: Check,
@@ -72,11 +70,7 @@ export const Trial = Strict(
         reference: Type.Optional(AnyJson("The Case's reference.")),
         metadata: Type.Optional(AnyObject("The Case's metadata.")),
         tags: Type.Optional(Type.Array(Type.String())),
-        latency_ms: measured,
-        input_tokens: measured,
-        output_tokens: measured,
-        total_tokens: measured,
-        cost: measured,
+        ...givenTelemetry,
       }),
       { minItems: 1, maxItems: 100 },
     ),

@@ -5,7 +5,7 @@ import { casesTagged, rubricNamed, unknownName } from '../runs/names.js';
 import { quote } from '../text.js';
 import { asksForBaseline } from './baseline.js';
 import type { Evidence } from './evidence.js';
-import { describeChange, percent, points, short } from './format.js';
+import { describeChange, percent, short } from './format.js';
 import type { Condition, GateQuery, Rates } from './schemas.js';
 import { measureTelemetry } from './summary.js';
 
@@ -66,7 +66,7 @@ async function greatestDrop(evidence: Evidence, threshold: number, significant =
   return finding(
     drop,
     isWithin || isNoise,
-    `Against ${quote(diff.baseline.label)} the change is ${describeChange(diff)}. That is ${judgement} the allowed drop of ${points(threshold).replace('+', '')} points.`,
+    `Against ${quote(diff.baseline.label)} the change is ${describeChange(diff)}. That is ${judgement} max_drop=${threshold}.`,
   );
 }
 

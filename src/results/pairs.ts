@@ -10,7 +10,7 @@ export interface Comparison {
 }
 
 /** Rubrics by their ordinals in the Run and in the baseline. */
-export interface RubricPairs {
+interface RubricPairs {
   own: number[];
   base: number[];
 }

@@ -1,6 +1,16 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { paging } from '../http/paging.js';
-import { Count, Enum, Flag, Nullable, ProblemResponse, problemFields, Strict, Text } from '../http/schemas.js';
+import {
+  Count,
+  Enum,
+  Flag,
+  Nullable,
+  ProblemResponse,
+  problemFields,
+  Strict,
+  Text,
+  telemetryFields,
+} from '../http/schemas.js';
 import { Output, RunRef, waitOption } from '../runs/schemas.js';
 import { SnapshotRef } from '../snapshots/schemas.js';
 
@@ -46,13 +56,7 @@ export const Summary = Strict(
     rubrics: Type.Array(Strict({ rubric: Type.String(), ...rateFields }, { title: 'RubricRates' })),
     policies: Type.Array(Strict({ policy: Type.String(), ...rateFields }, { title: 'PolicyRates' })),
     tags: Type.Array(Strict({ tag: Type.String(), ...rateFields }, { title: 'TagRates' })),
-    telemetry: Strict({
-      latency_ms: Measure,
-      input_tokens: Measure,
-      output_tokens: Measure,
-      total_tokens: Measure,
-      cost: Measure,
-    }),
+    telemetry: Strict(telemetryFields(Measure)),
   },
   { title: 'Summary', description: "A Run's pass rates and telemetry." },
 );

@@ -45,5 +45,5 @@ export async function* exportRun(
   }
 
   if (format === 'csv') yield csvLines([CSV_HEADER]);
-  for await (const lines of overlap(batches(), linesOf, 2)) yield* lines;
+  for await (const lines of overlap(batches(), linesOf)) yield* lines;
 }

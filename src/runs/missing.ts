@@ -7,7 +7,7 @@ import { isAfter } from './search.js';
 
 const MOST_SLOTS_AT_ONCE = 50_000;
 
-export interface MissingSearch {
+interface MissingSearch {
   snapshotId: number;
   caseCount: number;
   attempts: number;

@@ -51,7 +51,7 @@ export async function addProgress(trx: Trx, runId: number, change: Partial<Progr
 }
 
 /** The Cases and attempts that a change touches. */
-export interface Touched {
+interface Touched {
   ordinals: Iterable<number>;
   attempts: Iterable<number>;
 }

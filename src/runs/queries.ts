@@ -54,7 +54,7 @@ export async function lockScoredRun(trx: Trx, run: ScoredRun): Promise<ScoredRun
   return { ...locked, rubrics: run.rubrics };
 }
 
-export const slotCount = (run: Run) => run.case_count * run.attempts;
+const slotCount = (run: Run) => run.case_count * run.attempts;
 export const missingCount = (run: Run) => slotCount(run) - run.present - run.errored;
 export const isComplete = (run: Run) =>
   run.present === slotCount(run) && run.results_pending + run.results_awaited + run.results_errored === 0;

@@ -12,6 +12,7 @@ import {
   Text,
   Time,
   TimeParameter,
+  telemetryFields,
   Uuid,
 } from '../http/schemas.js';
 import { FrozenCase, SnapshotRef } from '../snapshots/schemas.js';
@@ -73,20 +74,14 @@ export const RunFilter = Strict({
   ...paging,
 });
 
-const measured = Nullable(Type.Number());
-
 export const outputFields = {
   output: AnyJson('Text or any JSON value, as it was sent. Null where the producer failed.'),
   error: AnyJson("The producer's error, or null."),
-  latency_ms: measured,
-  input_tokens: measured,
-  output_tokens: measured,
-  total_tokens: measured,
-  cost: Nullable(Type.Number(), { description: 'In US dollars.' }),
+  ...telemetryFields(Nullable(Type.Number())),
   metadata: AnyObject("The row's metadata and other columns."),
 };
 
-export const slotFields = { case_id: Type.String(), attempt: Type.Integer() };
+const slotFields = { case_id: Type.String(), attempt: Type.Integer() };
 
 const resultFields = {
   rubric: Type.String(),

@@ -16,7 +16,7 @@ import { findSnapshot, frozenCases, type Snapshot, selectSnapshots, snapshotById
 
 const CASES_PER_INSERT = 20_000;
 
-export interface FreezeRequest {
+interface FreezeRequest {
   label: string;
   cases_from?: number;
   keyId: string;

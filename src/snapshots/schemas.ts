@@ -17,7 +17,7 @@ export const FixedSnapshotParams = Strict({
   }),
 });
 
-export const Label = Text('A name for people. It is not part of the hash.');
+const Label = Text('A name for people. It is not part of the hash.');
 
 export const FreezeInput = Strict(
   {

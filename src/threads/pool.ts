@@ -7,15 +7,16 @@ type Tasks = typeof tasks;
 export class Threads {
   private readonly pool: Piscina;
 
-  constructor({ warm, most }: { warm: number; most: number }) {
+  constructor() {
     this.pool = new Piscina({
       filename: new URL('./tasks.js', import.meta.url).href,
-      minThreads: warm,
-      maxThreads: most,
-      idleTimeout: 60_000,
+      // Evaluation takes two at most, so one is always left for requests. Each holds up to 100 MiB.
+      minThreads: 2,
+      maxThreads: 3,
+      idleTimeout: 10_000,
       execArgv: [],
       env: {},
-      resourceLimits: { maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 36 },
+      resourceLimits: { maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 32 },
     });
   }
 

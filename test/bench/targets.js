@@ -172,6 +172,8 @@ export async function million(bench, { files, snapshot, baseline }) {
   const { rows, truth } = outputs(count);
   const file = bench.file('million.jsonl');
   writeFiles(rows, { [file]: asJsonl });
+  // A new process, so that the peak is this job's own.
+  await bench.restart();
   const tenth = await bench.medianOf(
     () => bench.settle().then(() => bench.import(snapshot, files.jsonl, files.truth)),
     3,

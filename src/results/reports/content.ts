@@ -41,7 +41,7 @@ export type Report = Awaited<ReturnType<typeof reportContent>>;
 export const candidateOf = ({ run: { candidate } }: Report) =>
   [candidate.name, candidate.version].filter(Boolean).join(' ');
 
-export const unscored = (rates: Rates) => rates.errored + rates.pending + rates.no_output;
+const unscored = (rates: Rates) => rates.errored + rates.pending + rates.no_output;
 
 /** A partial rate is never shown as if it were the pass rate. */
 export const rateText = (rates: Rates) =>

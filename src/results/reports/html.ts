@@ -15,7 +15,7 @@ body { font: 15px/1.45 system-ui, sans-serif; max-width: 1120px; margin: 2rem au
 h1 { margin: 0; font-size: 1.6rem; overflow-wrap: anywhere } h2 { margin: 1.8rem 0 .4rem; font-size: 1.1rem } p { margin: .3rem 0 }
 table { width: 100%; border-collapse: collapse } th, td { padding: .35rem .6rem; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
 th, .muted { color: var(--muted); font-weight: normal; font-size: .85rem } td, code { overflow-wrap: anywhere }
-.figures td + td { white-space: nowrap; font-variant-numeric: tabular-nums } .failures { table-layout: fixed } .failures th:first-child { width: 12% }
+.gate td:not(:last-child), .figures td + td { white-space: nowrap; font-variant-numeric: tabular-nums } .failures { table-layout: fixed } .failures th:first-child { width: 12% }
 pre { margin: 0 0 .3rem; padding: .4rem; max-height: 12rem; overflow: auto; white-space: pre-wrap; background: var(--soft); font-size: .8rem }
 .passed { color: var(--passed) } .failed, .fail { color: var(--failed) } .incomplete, .pending, .error { color: var(--other) }
 svg { display: block; width: 240px; height: 22px; overflow: visible } .axis { stroke: var(--line) }
@@ -118,7 +118,7 @@ export function htmlReport(report: Report, failures: Failure[]): string {
 <h1>${run.label}: pass rate ${rateText(rates.overall)}${gate && markup`, <span class="${gate.result}">gate ${gate.result}</span>`}</h1>
 <p>${candidateOf(report) && `Candidate ${candidateOf(report)}. `}Snapshot ${run.snapshot.benchmark} version ${run.snapshot.version} <code class="muted">${run.snapshot.content_hash}</code></p>
 <p>${report.completeness}</p>
-${section('Gate', table('', ['Condition', 'Result', 'Why'], conditions ?? []))}
+${section('Gate', table('gate', ['Condition', 'Result', 'Why'], conditions ?? []))}
 ${section('Pass rates', table('figures', ['Rubric or tag', '0% to 100%', ...RATE_HEADINGS], rateRows))}
 ${diff && section(`Change from ${diff.baseline.label}`, markup`<p>${report.change}</p>${changeTable([{ ...diff, rubric: overall }, ...diff.rubrics])}`)}
 ${report.baselineProblem && section('No baseline', markup`<p>${report.baselineProblem}</p>`)}

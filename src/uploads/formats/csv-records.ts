@@ -5,7 +5,7 @@ import { countLineBreaks } from '../decode.js';
 // Quotes are relaxed because people leave JSON and inch marks unquoted. `checkQuotes` takes back what that would hide.
 export const DIALECT = { record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, relax_quotes: true };
 
-export interface CsvJob {
+interface CsvJob {
   /** It starts at the start of a record, on line `line`. */
   text: string;
   line: number;
@@ -69,8 +69,9 @@ export async function parseCsv({ text, line, separator, rowBytes, isLast }: CsvJ
   };
   await new Promise((done) => (isLast ? parser.end(bytes, done as () => void) : parser.write(bytes, done)));
   const restLine = result.lines.at(-1)!;
-  result.rest = bytes.toString('utf8', start);
+  const rest = bytes.toString('utf8', start);
+  if (!isLast) result.rest = rest;
   if (bytes.length - start > rowBytes) result.failure ??= { line: restLine, kind: 'too_large' };
-  if (parser.errored) result.failure ??= { line: restLine + linesBeforeOpenQuote(result.rest), kind: 'unclosed' };
+  if (parser.errored) result.failure ??= { line: restLine + linesBeforeOpenQuote(rest), kind: 'unclosed' };
   return result;
 }

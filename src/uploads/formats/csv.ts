@@ -59,21 +59,30 @@ export async function* readCsv(
   reading.separator = separator;
 
   const source = pieces[Symbol.asyncIterator]();
-  let skip = start;
-  let isLast = false;
+  let ahead = '';
+  let isRead = false;
+  async function readAhead(length: number): Promise<void> {
+    while (!isRead && ahead.length < length) {
+      const { done = false, value = '' } = await source.next();
+      ahead += value;
+      isRead = done;
+    }
+  }
   /** Parses on from where `last` stopped. An unfinished record is parsed again, so the text is at least doubled first. */
   async function parseNext(last: CsvRecords | undefined): Promise<CsvRecords[]> {
-    if (isLast || last?.failure) return [];
-    let text = last?.rest ?? '';
-    const wanted = 2 * text.length + JOB_CHARS;
-    while (!isLast && text.length < wanted) {
-      const { done = false, value = '' } = await source.next();
-      text += value.slice(skip);
-      skip = 0;
-      isLast = done;
-    }
+    if (last?.failure || (isRead && ahead === '' && !last?.rest)) return [];
+    await readAhead(Math.max(JOB_CHARS, last?.rest.length ?? 0));
     const line = last?.lines.at(-1) ?? 1 + countLineBreaks(head.slice(0, start));
-    return [await threads.run('parseCsv', { text, line, separator, rowBytes: limits.rowBytes, isLast })];
+    const job = {
+      text: last ? last.rest + ahead : ahead.slice(start),
+      line,
+      separator,
+      rowBytes: limits.rowBytes,
+      isLast: isRead,
+    };
+    ahead = '';
+    const [parsed] = await Promise.all([threads.run('parseCsv', job), readAhead(JOB_CHARS)]);
+    return [parsed];
   }
 
   const table = new Table(columns);

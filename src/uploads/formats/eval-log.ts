@@ -1,5 +1,4 @@
 import { utf8toString } from '@exodus/bytes/utf8.js';
-import type { Entry } from 'yauzl';
 import type { Config } from '../../config.js';
 import { rowTooLarge } from '../rows.js';
 import { uploadTooLarge } from '../spool.js';
@@ -25,10 +24,15 @@ export async function* readEvalLog(zip: Zip, config: Config): AsyncGenerator<Jso
   const oversize = samples.findIndex((entry) => entry.uncompressedSize > limits.rowBytes);
   if (oversize >= 0) throw rowTooLarge(oversize + 1, limits);
 
-  const read = async (entry: Entry, index: number) => readRecord(textOf(await zip.read(entry)), index + 1, limits);
-  for (let start = 0, end = 0; start < samples.length; start = end) {
-    for (let bytes = 0; end < samples.length && bytes < BATCH_BYTES; end++)
-      bytes += samples[end]!.uncompressedSize + 1024;
-    yield await Promise.all(samples.slice(start, end).map((entry, offset) => read(entry, start + offset)));
+  let batch: JsonRecord[] = [];
+  let bytes = 0;
+  for (const [index, entry] of samples.entries()) {
+    batch.push(readRecord(textOf(await zip.read(entry)), index + 1, limits));
+    bytes += entry.uncompressedSize;
+    if (bytes < BATCH_BYTES) continue;
+    yield batch;
+    batch = [];
+    bytes = 0;
   }
+  yield batch;
 }

@@ -1,13 +1,12 @@
-import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { crc32, inflateRaw } from 'node:zlib';
+import { crc32, inflateRaw, inflateRawSync } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import yauzl, { type Entry } from 'yauzl';
 import { Problem } from '../../errors.js';
 import type { Spool } from '../spool.js';
 
 const MOST_ENTRIES = 1_000_000;
+const BLOCK_BYTES = 1 << 18;
 const STORED = 0;
 const DEFLATE = 8;
 const ZSTD = 93;
@@ -18,19 +17,31 @@ export const damagedZip = () =>
     'The file is a zip archive, but not a whole .xlsx workbook or Inspect .eval log. Save it again, or send its content unzipped.',
   );
 
+/** Reads ahead, because a zip's headers and small entries would each cost a call to the disk. */
 class SpoolReader extends yauzl.RandomAccessReader {
+  private start = 0;
+  private block: Buffer = Buffer.alloc(0);
+
   constructor(private readonly file: Spool) {
     super();
   }
 
-  override _readStreamForRange(start: number, end: number): Readable {
-    const { file } = this;
-    return Readable.from(
-      (async function* () {
-        yield await file.read(start, end - start);
-      })(),
-      { objectMode: false },
-    );
+  async bytes(position: number, length: number): Promise<Buffer> {
+    if (position < this.start || position + length > this.start + this.block.length) {
+      this.block = await this.file.read(position, Math.max(length, BLOCK_BYTES));
+      this.start = position;
+    }
+    return this.block.subarray(position - this.start, position - this.start + length);
+  }
+
+  override read(
+    buffer: Buffer,
+    offset: number,
+    length: number,
+    position: number,
+    done: (error: Error | null, bytesRead?: number) => void,
+  ): void {
+    this.bytes(position, length).then((bytes) => done(null, bytes.copy(buffer, offset)), done);
   }
 }
 
@@ -48,17 +59,19 @@ function unzstd(packed: Buffer, size: number): Buffer {
 export class Zip {
   private constructor(
     private readonly zip: yauzl.ZipFile,
+    private readonly reader: SpoolReader,
     /** By name. A name that is written again means its last entry. */
     readonly entries: Map<string, Entry>,
   ) {}
 
   static async open(file: Spool): Promise<Zip> {
     try {
-      const zip = await yauzl.fromRandomAccessReaderPromise(new SpoolReader(file), file.size, { autoClose: false });
+      const reader = new SpoolReader(file);
+      const zip = await yauzl.fromRandomAccessReaderPromise(reader, file.size, { autoClose: false });
       if (zip.entryCount > MOST_ENTRIES) throw damagedZip();
       const entries = new Map<string, Entry>();
       for await (const entry of zip.eachEntry()) entries.set(entry.fileName, entry);
-      return new Zip(zip, entries);
+      return new Zip(zip, reader, entries);
     } catch {
       throw damagedZip();
     }
@@ -68,9 +81,10 @@ export class Zip {
     const { compressionMethod: method, compressedSize, uncompressedSize: size } = entry;
     try {
       if (![STORED, DEFLATE, ZSTD].includes(method) || compressedSize > 2 * size + 1024) throw damagedZip();
-      let content: Buffer = await buffer(await this.zip.openReadStreamPromise(entry, { decodeFileData: false }));
-      if (method === DEFLATE)
-        content = await promisify(inflateRaw)(content, { maxOutputLength: size || 1, chunkSize: Math.max(64, size) });
+      const { fileDataStart } = await this.zip.readLocalFileHeaderPromise(entry, { minimal: true });
+      let content = await this.reader.bytes(fileDataStart, compressedSize);
+      const inflate = size < BLOCK_BYTES ? inflateRawSync : promisify(inflateRaw);
+      if (method === DEFLATE) content = await inflate(content, { maxOutputLength: size || 1, chunkSize: size + 64 });
       if (method === ZSTD) content = unzstd(content, size);
       if (content.length !== size || crc32(content) !== entry.crc32) throw damagedZip();
       return content;
