@@ -12,9 +12,11 @@ export const APPLICATION_NAME = `casebook ${process.pid}`;
 const HOUR_MS = 3_600_000;
 
 // Every query reads by key. A new Run or Snapshot has no statistics, and any other plan for it goes quadratic.
+// Keepalives free the locks of a process whose machine has vanished.
 const SESSION = `set enable_seqscan = off; set enable_bitmapscan = off; set enable_memoize = off; set jit = off;
   set work_mem = '32MB';  set max_parallel_workers_per_gather = 0; set default_transaction_isolation = 'read committed';
-  set extra_float_digits = 1; set datestyle = iso`;
+  set extra_float_digits = 1; set datestyle = iso;
+  set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3`;
 
 // Ids, counts and costs all fit a double. Users' own numbers never pass through here: they are stored as text.
 const types = new pg.TypeOverrides();

@@ -71,8 +71,13 @@ export class PrivateServer {
   /** Starts the server, or joins the one that runs: another process's, or one that outlived a killed service. */
   async start(): Promise<this> {
     mkdirSync(this.dataDir, { recursive: true, mode: 0o700 });
-    if (!existsSync(this.cluster)) await this.create();
-    await this.ensureRunning();
+    try {
+      if (!existsSync(this.cluster)) await this.create();
+      await this.ensureRunning();
+    } catch (error) {
+      this.programs?.dispose();
+      throw error;
+    }
     void this.supervise();
     return this;
   }
