@@ -11,7 +11,7 @@ import { readWorkbook } from './formats/workbook.js';
 import { Zip } from './formats/zip.js';
 import type { ReadOptions } from './options.js';
 import { rowsOfRecords } from './records.js';
-import { BATCH_ROWS, checkRowCount, type Reading, type Row, type RowSpec } from './rows.js';
+import { BATCH_ROWS, type Reading, type Row, type RowSpec } from './rows.js';
 import type { Spool } from './spool.js';
 
 const OTHER_FORMATS = {
@@ -70,10 +70,15 @@ export async function readUpload(file: Spool, spec: RowSpec, options: ReadOption
   }
 
   async function* batches(): AsyncGenerator<Row[]> {
+    const most = services.config.limits.rows;
     let count = 0;
     for await (const rows of source) {
       count += rows.length;
-      checkRowCount(count, services.config.limits);
+      if (count > most)
+        throw new Problem(
+          'limit_exceeded',
+          `The file has more than the limit of ${most} rows. Split it into several files.`,
+        );
       for (const batch of slices(rows, BATCH_ROWS)) {
         yield batch;
         // Other requests get their turn, also when the whole file is in memory.

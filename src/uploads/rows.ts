@@ -42,6 +42,7 @@ export class RowFault {
 }
 
 export const BATCH_ROWS = 2000;
+const MOST_BLANK_LINES = 2_000_000;
 
 export const isTooLong = (text: string, limits: Limits) =>
   text.length > limits.rowBytes / 3 && Buffer.byteLength(text) > limits.rowBytes;
@@ -55,11 +56,11 @@ export const documentTooLarge = (limits: Limits) =>
     `A JSON document or a workbook is limited to ${sizeOf(limits.documentBytes)}, expanded. Send JSON Lines or CSV, which are streamed.`,
   );
 
-export function checkRowCount(count: number, limits: Limits): void {
-  if (count > limits.rows) {
+/** A spreadsheet may export all of its million rows, blank or not. Far more is an endless file. */
+export function checkBlankRun(lines: number): void {
+  if (lines > MOST_BLANK_LINES)
     throw new Problem(
       'limit_exceeded',
-      `The file has more than the limit of ${limits.rows} rows, blank ones included. Split it into several files.`,
+      `The file has more than the limit of ${MOST_BLANK_LINES} blank lines in a row. Remove them.`,
     );
-  }
 }

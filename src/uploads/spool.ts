@@ -30,6 +30,14 @@ async function* withWholeHead(body: AsyncIterable<Buffer>): AsyncGenerator<Buffe
   if (head) yield head;
 }
 
+/** A generator, so that a refusal further on is not mistaken for an abort of the gunzip stream. */
+async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const gunzip = createGunzip({ chunkSize: CHUNK_BYTES });
+  // A failure destroys the stream with its error, which the reader then gets.
+  pipeline(chunks, gunzip).catch(() => {});
+  yield* gunzip;
+}
+
 /** An upload on disk, after gunzip. Its file has no name, so it is gone when it is closed or the process dies. */
 export class Spool {
   size = 0;
@@ -43,10 +51,9 @@ export class Spool {
     try {
       await rm(path, { force: true });
       const [head, chunks] = await peek(withWholeHead(body));
-      const append = (source: AsyncIterable<Buffer>) => spool.append(source, config);
-      if (head?.[0] === 0x1f && head[1] === 0x8b)
-        await pipeline(chunks, createGunzip({ chunkSize: CHUNK_BYTES }), append);
-      else await append(chunks);
+      const measured = (source: AsyncIterable<Buffer>) => spool.measured(source, config);
+      const isGzip = head?.[0] === 0x1f && head[1] === 0x8b;
+      await pipeline(isGzip ? gunzipped(chunks) : chunks, measured, spool.writer());
       return spool;
     } catch (error) {
       await spool.close();
@@ -70,15 +77,14 @@ export class Spool {
     return this.handle.close();
   }
 
-  private append(source: AsyncIterable<Buffer>, config: Config): Promise<void> {
-    // The stream's buffer lets the socket be read while the disk is written to.
-    const file = new Writable({
+  /** Its buffer lets the socket be read while the disk is written to. */
+  private writer(): Writable {
+    return new Writable({
       highWaterMark: 8 * CHUNK_BYTES,
       // Unlike writev, writeFile carries on after a partial write, and so reports a full disk.
       writev: (chunks, done) =>
         void this.handle.writeFile(Buffer.concat(chunks.map(({ chunk }) => chunk))).then(() => done(), done),
     });
-    return pipeline(this.measured(source, config), file);
   }
 
   private async *measured(source: AsyncIterable<Buffer>, config: Config): AsyncGenerator<Buffer> {

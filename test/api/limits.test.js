@@ -50,6 +50,10 @@ t.test('a file one byte over the limit is refused, however it is sent', async (t
   }
 });
 
+t.test('a small gzip file that expands far past the limit is refused as too large', async (t) => {
+  refused(t, await snapshot.upload(gzipSync(Buffer.alloc(1e8, '\n'))), 413, 'too_large', /limit of 1 MiB/);
+});
+
 t.test('each other limit is stated', async (t) => {
   const long = 'é'.repeat(50_001);
   for (const file of [answers(['x', long]), `case_id,output\nq0,${long}`, `case_id,output\nq0,"${long}${long}`])
@@ -79,7 +83,7 @@ t.test('each other limit is stated', async (t) => {
     'limit_exceeded',
     /200 levels/,
   );
-  refused(t, await snapshot.upload(`case_id,output${'\n'.repeat(6000)}`), 422, 'limit_exceeded', /5000 rows/);
+  refused(t, await snapshot.upload(`case_id,output${'\nq0,x'.repeat(5001)}`), 422, 'limit_exceeded', /5000 rows/);
   refused(t, await snapshot.upload(answers(['x']), { attempts: 1001 }), 422, 'limit_exceeded', /1000 attempts/);
   refused(t, await snapshot.upload(answers(['x']), { attempts: 6 }), 422, 'limit_exceeded', /100 slots/);
   refused(t, await snapshot.benchmark.upload(yesCases(21)), 422, 'limit_exceeded', /20 Cases/);

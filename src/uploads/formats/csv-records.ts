@@ -15,13 +15,15 @@ interface CsvJob {
 }
 
 export interface CsvRecords {
+  /** Without the blank ones. */
   records: string[][];
-  /** The line on which each record starts, and after them, the line on which `rest` starts. */
+  /** The line on which each record starts. */
   lines: number[];
   /** The records with a stray quote. */
   strays: Set<number>;
   /** The start of a record that the text does not finish. */
   rest: string;
+  restLine: number;
   failure?: { line: number; kind: 'unclosed' | 'too_large' };
 }
 
@@ -40,11 +42,11 @@ function linesBeforeOpenQuote(raw: string): number {
 
 export async function parseCsv({ text, line, separator, rowBytes, isLast }: CsvJob): Promise<CsvRecords> {
   const bytes = Buffer.from(text);
-  const result: CsvRecords = { records: [], lines: [line], strays: new Set(), rest: '' };
+  const result: CsvRecords = { records: [], lines: [], strays: new Set(), rest: '', restLine: line };
   let start = 0;
 
   function take(record: string[], end: number): void {
-    let at = result.lines.at(-1)!;
+    let at = result.restLine;
     if (end - start > rowBytes) result.failure ??= { line: at, kind: 'too_large' };
     let raw: string | undefined;
     for (const cell of record) {
@@ -56,8 +58,11 @@ export async function parseCsv({ text, line, separator, rowBytes, isLast }: CsvJ
       }
       at += countLineBreaks(cell);
     }
-    result.records.push(record);
-    result.lines.push(at + 1);
+    if (record.some((cell) => cell.trim() !== '')) {
+      result.records.push(record);
+      result.lines.push(result.restLine);
+    }
+    result.restLine = at + 1;
     start = end;
   }
 
@@ -68,7 +73,7 @@ export async function parseCsv({ text, line, separator, rowBytes, isLast }: CsvJ
     return true;
   };
   await new Promise((done) => (isLast ? parser.end(bytes, done as () => void) : parser.write(bytes, done)));
-  const restLine = result.lines.at(-1)!;
+  const { restLine } = result;
   const rest = bytes.toString('utf8', start);
   if (!isLast) result.rest = rest;
   if (bytes.length - start > rowBytes) result.failure ??= { line: restLine, kind: 'too_large' };

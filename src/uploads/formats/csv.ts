@@ -5,7 +5,7 @@ import type { Services } from '../../services.js';
 import { inBatches, peek } from '../../streams.js';
 import type { Columns } from '../columns.js';
 import { countLineBreaks, notInEncoding } from '../decode.js';
-import { checkRowCount, type Reading, type Row, rowTooLarge } from '../rows.js';
+import { checkBlankRun, type Reading, type Row, rowTooLarge } from '../rows.js';
 import { findHeader, HEADER_SEARCH_ROWS, Table } from '../table.js';
 import { type CsvRecords, DIALECT } from './csv-records.js';
 
@@ -72,7 +72,7 @@ export async function* readCsv(
   async function parseNext(last: CsvRecords | undefined): Promise<CsvRecords[]> {
     if (last?.failure || (isRead && ahead === '' && !last?.rest)) return [];
     await readAhead(Math.max(JOB_CHARS, last?.rest.length ?? 0));
-    const line = last?.lines.at(-1) ?? 1 + countLineBreaks(head.slice(0, start));
+    const line = last?.restLine ?? 1 + countLineBreaks(head.slice(0, start));
     const job = {
       text: last ? last.rest + ahead : ahead.slice(start),
       line,
@@ -86,11 +86,11 @@ export async function* readCsv(
   }
 
   const table = new Table(columns);
-  let count = 0;
+  let lastLine = 0;
   for await (const [parsed] of inBatches(parseNext)) {
-    const { records, lines, strays, failure } = parsed!;
-    count += records.length;
-    checkRowCount(count, limits);
+    const { records, lines, restLine, strays, failure } = parsed!;
+    if (records.length > 0) lastLine = restLine;
+    checkBlankRun(restLine - lastLine);
     if (failure) throw refusalFor(failure, limits);
     yield records.flatMap(
       (cells, index) => table.read(lines[index]!, cells, strays.has(index) ? STRAY_QUOTE : undefined) ?? [],

@@ -5,7 +5,7 @@ import { endOfValue, JsonSyntaxError, type Member, members, skipSpace } from '..
 import { isObject, type JsonObject } from '../../json/value.js';
 import { quote, toStorable } from '../../text.js';
 import { countLineBreaks } from '../decode.js';
-import { checkRowCount, documentTooLarge, isTooLong, rowTooLarge } from '../rows.js';
+import { checkBlankRun, documentTooLarge, isTooLong, rowTooLarge } from '../rows.js';
 
 export type JsonRecord = { line: number; record: JsonObject } | { line: number; record?: undefined; fault: string };
 
@@ -45,6 +45,7 @@ export async function isJsonLines(text: AsyncIterable<string>): Promise<boolean>
     }
     const next = piece[skipSpace(piece, at)];
     if (next) return next === '{' ? !'[{,:'.includes(last) : '}]'.includes(last) && !',]}'.includes(next);
+    if (broken && at === 0 && piece !== '') return last === '}';
   }
   return false;
 }
@@ -52,16 +53,18 @@ export async function isJsonLines(text: AsyncIterable<string>): Promise<boolean>
 export async function* readJsonLines(text: AsyncIterable<string>, limits: Limits): AsyncGenerator<JsonRecord[]> {
   let rest = '';
   let line = 0;
+  let blanks = 0;
   let afterReturn = false;
   function records(lines: string[]): JsonRecord[] {
-    checkRowCount(line + lines.length, limits);
     const batch: JsonRecord[] = [];
     for (const text of lines) {
       line++;
       // Trimming also drops the byte-order mark of a file that was appended to another.
       const trimmed = text.trim();
       if (trimmed) batch.push(readRecord(trimmed, line, limits));
+      blanks = trimmed ? 0 : blanks + 1;
     }
+    checkBlankRun(blanks);
     return batch;
   }
   for await (const whole of text) {
