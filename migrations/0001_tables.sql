@@ -335,3 +335,4 @@ create table judgements (
   reason text,
   constraint judgements_leased_or_answered check (num_nulls(leased_until, code) = 1)
 );
+create index judgements_leased on judgements (leased_until) where leased_until is not null;

@@ -40,7 +40,7 @@ export function readConfig(env: NodeJS.ProcessEnv) {
     judge: {
       url: text(
         'CASEBOOK_JUDGE_URL',
-        'an http(s) URL that ends in /v1',
+        'an http(s) base URL, such as https://host/v1',
         (url) => URL.canParse(url) && /^https?:/.test(url),
       ),
       key: text('CASEBOOK_JUDGE_KEY', 'printable ASCII', (key) => /^[ -~]+$/.test(key)),

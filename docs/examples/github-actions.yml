@@ -12,7 +12,7 @@ env:
   ATTEMPTS: 3
   MIN_PASS_RATE: 0.2
   RUN_LABEL: ci-${{ github.run_id }}
-  CANDIDATE: ${{ github.ref_name }}
+  CANDIDATE: ${{ github.head_ref && format('pr/{0}', github.head_ref) || github.ref_name }}
   REVISION: ${{ github.sha }}
 
 defaults:

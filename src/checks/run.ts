@@ -12,7 +12,8 @@ import { type Check, caseFieldsOf } from './kinds.js';
 import { compiled } from './patterns.js';
 
 const SLICE_MS = 500;
-const CHECKS_PER_OUTPUT_LIMIT = 3;
+/** An output may take this many time limits in all, which keeps a batch within its transaction's patience. */
+const LIMITS_PER_OUTPUT = 3;
 
 /** An output, the fields of its Case that the checks read, and a letter per check: "1" runs it. */
 export type Sample = Omit<StoredOutput, 'error'> & { [Field in CaseField as `case_${Field}`]?: string } & {
@@ -90,7 +91,8 @@ export function runChecks(job: CheckJob): CheckResults {
   const sliceEnd = Date.now() + SLICE_MS;
   // Where the work stands, so that it can go on after a timeout.
   let codes = '';
-  let timeouts = 0;
+  let evidence: Evidence | undefined;
+  let deadline = 0;
 
   function evidenceOf(sample: Sample): Evidence {
     const facts: JsonObject = {};
@@ -99,8 +101,9 @@ export function runChecks(job: CheckJob): CheckResults {
     return { output, metadata: sample.metadata ? parseJson(sample.metadata) : null, telemetry: sample, facts };
   }
 
-  function decide(evidence: Evidence, sample: number, check: number): string {
+  function decide(sample: number, check: number): string {
     try {
+      evidence ??= evidenceOf(samples[sample]!);
       const decision = deciders[check]!(evidence);
       if (!decision) return '?';
       if ('question' in decision) {
@@ -124,24 +127,24 @@ export function runChecks(job: CheckJob): CheckResults {
     while (!isDone()) {
       const index = results.codes.length;
       const sample = samples[index]!;
-      const evidence = sample.todo.includes('1') ? evidenceOf(sample) : undefined;
+      deadline ||= Date.now() + LIMITS_PER_OUTPUT * timeoutMs;
       if (explain) results.explanations[index] ??= [];
       while (codes.length < checks.length) {
         if (sample.todo[codes.length] !== '1') codes += '-';
-        else if (timeouts >= CHECKS_PER_OUTPUT_LIMIT) codes += 't';
+        else if (Date.now() > deadline) codes += 't';
         else if (Date.now() > until) return;
-        else codes += decide(evidence!, index, codes.length);
+        else codes += decide(index, codes.length);
       }
       results.codes.push(codes);
       codes = '';
-      timeouts = 0;
+      evidence = undefined;
+      deadline = 0;
     }
   }
 
   while (!isDone()) {
     if (finishes(timeoutMs + SLICE_MS, () => work(Date.now() + SLICE_MS))) continue;
     if (codes.length < checks.length) codes += samples[results.codes.length]!.todo[codes.length] === '1' ? 't' : '-';
-    timeouts++;
   }
   return results;
 }

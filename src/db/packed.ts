@@ -16,8 +16,13 @@ export interface Packed {
 const secret = () => `\x01${randomBytes(12).toString('base64')}`;
 export const MARKS = { separator: secret(), absent: secret() };
 
+/** What stands between a column's values, and what stands for NULL. */
+export const marksFor = (type: ColumnTypes[string], marks = MARKS) =>
+  type === 'text' ? marks : { separator: '\n', absent: '' };
+
 const READERS = {
-  line: (text: string) => text,
+  text: String,
+  line: String,
   number: Number,
   boolean: (text: string) => text === 'true',
 };
@@ -27,8 +32,8 @@ export function unpack<Row>({ count, types, columns, marks }: Packed, names = Ob
   const rows = Array.from({ length: count }, () => ({ ...blank }));
   for (const name of count === 0 ? [] : names) {
     const type = types[name]!;
-    const [separator, absent, read] =
-      type === 'text' ? [marks.separator, marks.absent, READERS.line] : ['\n', '', READERS[type]];
+    const { separator, absent } = marksFor(type, marks);
+    const read = READERS[type];
     const values = columns[name]!.split(separator);
     for (let index = 0; index < count; index++) if (values[index] !== absent) rows[index]![name] = read(values[index]!);
   }

@@ -62,20 +62,16 @@ export function openDb(url: string, { size, timeoutMs = HOUR_MS, idleTransaction
   const clients = new WeakMap<pg.PoolClient, PostgresPoolClient>();
   // A lost connection fails the query that uses it. Without these listeners it would also end the process.
   pool.on('error', () => {});
-  pool.on('connect', (client) => {
-    client.on('error', () => {});
-    clients.set(client, withCopy(client));
-  });
+  pool.on('connect', (client) => client.on('error', () => {}));
   const settings = `${SESSION}; set statement_timeout = ${timeoutMs}; set idle_in_transaction_session_timeout = ${idleTransactionMs}`;
-  const ready = new WeakSet<pg.PoolClient>();
   async function connect() {
     const client = await pool.connect();
-    if (!ready.has(client)) {
+    if (!clients.has(client)) {
       await client.query(settings).catch((error) => {
         client.release(true);
         throw error;
       });
-      ready.add(client);
+      clients.set(client, withCopy(client));
     }
     return clients.get(client)!;
   }

@@ -85,12 +85,10 @@ export class PrivateServer {
   /** Stops the server, unless another Casebook process still uses it. */
   async stop(): Promise<void> {
     this.stopping = true;
-    const others = await this.query(
-      `select from pg_stat_activity where application_name like 'casebook %' and application_name <> '${APPLICATION_NAME}'`,
-    );
-    if (others?.rowCount !== 0) return;
+    const users = `select from pg_stat_activity where application_name like 'casebook %' and application_name <> '${APPLICATION_NAME}'`;
+    if ((await this.query(users))?.rowCount !== 0) return;
     const pid = Number(this.lockFile()[0]);
-    process.kill(pid, 'SIGINT');
+    if (isAlive(pid)) process.kill(pid, 'SIGINT');
     while (this.lockFile().length > 0 && isAlive(pid)) await sleep(20);
     rmSync(this.socketFolder, { recursive: true, force: true });
     this.programs?.dispose();
@@ -130,7 +128,7 @@ export class PrivateServer {
   }
 
   private async query(text: string): Promise<pg.QueryResult | undefined> {
-    const client = new pg.Client(clientOptions(this.url)).on('error', () => {});
+    const client = new pg.Client({ ...clientOptions(this.url), application_name: 'launcher' }).on('error', () => {});
     try {
       await client.connect();
       return await client.query(text);

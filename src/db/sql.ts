@@ -1,5 +1,5 @@
 import { type Expression, type RawBuilder, sql } from 'kysely';
-import { type ColumnTypes, MARKS, type Packed } from './packed.js';
+import { type ColumnTypes, MARKS, marksFor, type Packed } from './packed.js';
 import type { Db } from './pool.js';
 
 const BATCH_BYTES = 8 * 2 ** 20;
@@ -31,7 +31,7 @@ export async function firstPackedBatch(
   bytes: RawBuilder<unknown> = sql`bytes`,
 ) {
   const aggregates = Object.entries(types).map(([name, type]) => {
-    const [separator, absent] = type === 'text' ? [MARKS.separator, MARKS.absent] : ['\n', ''];
+    const { separator, absent } = marksFor(type);
     return sql`string_agg(coalesce(${sql.ref(name)}::text, ${absent}), ${separator}) as ${sql.ref(name)}`;
   });
   const { rows } = await sql<{ count: number; upto: number }>`

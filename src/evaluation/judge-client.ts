@@ -79,12 +79,7 @@ export class JudgeClient {
       for (const kind of ['input_tokens', 'output_tokens'] as const)
         if (answer[kind] !== undefined) spent[kind] = (spent[kind] ?? 0) + answer[kind];
       if (pauseMs === undefined || pauseMs > LONGEST_PAUSE_MS || retries === this.settings.retries) {
-        const { key } = this.settings;
-        return {
-          ...answer,
-          ...spent,
-          reason: key && answer.verdict === 'error' ? answer.reason.replaceAll(key, '[key]') : answer.reason,
-        };
+        return { ...answer, ...spent };
       }
       const backoff = FIRST_PAUSE_MS * 2 ** retries * (0.5 + Math.random() / 2);
       await sleep(Math.max(pauseMs, backoff), undefined, { signal: halt });

@@ -7,7 +7,7 @@ import { lockRun, withRubrics } from '../runs/queries.js';
 
 export const LEASE_SECONDS = 15;
 const LOOK_AGAIN_SECONDS = 2;
-const JOBS_PER_TRANSACTION = 5000;
+const JOBS_PER_TRANSACTION = 4000;
 
 export interface Job {
   run_id: number;
@@ -76,6 +76,15 @@ export const knownAnswers = (db: Db, jobs: Job[]): Promise<Settlement[]> =>
     .$narrowType<{ code: string }>()
     .execute();
 
+/** Leases whose job was gone before it could be asked, or whose worker died. */
+export const deleteLapsedLeases = (db: Db) =>
+  db
+    .deleteFrom('judgements')
+    .where(
+      sql<boolean>`key = any (array(select key from judgements where leased_until < now() for update skip locked))`,
+    )
+    .execute();
+
 /** Keeps a pass or a fail for good, so that it is never paid for again. */
 export async function rememberAnswer(db: Db, { key, code, reason }: Settlement): Promise<void> {
   const answered = { leased_until: null, code, reason };
@@ -93,11 +102,12 @@ async function settleJobs(
   condition: RawBuilder<unknown>,
   settlementOf: (key: string) => Settlement,
 ): Promise<void> {
-  for (let settled = JOBS_PER_TRANSACTION; settled === JOBS_PER_TRANSACTION; ) {
+  for (let settled = JOBS_PER_TRANSACTION; settled >= JOBS_PER_TRANSACTION; ) {
     settled = await db.transaction().execute(async (trx) => {
       const run = await lockRun(trx, runId);
       const { rows: jobs } = await sql<Job & { ordinal: number; attempt: number }>`
-        delete from judge_jobs where ctid = any (array(select ctid from judge_jobs where ${condition} limit ${JOBS_PER_TRANSACTION}))
+        delete from judge_jobs
+        where output_id = any (array(select output_id from judge_jobs where ${condition} limit ${JOBS_PER_TRANSACTION})) and (${condition}) is true
         returning run_id, output_id, ordinal, attempt, rubric, key`.execute(trx);
       if (!run || jobs.length === 0) return jobs.length;
       const verdicts = jobs.map(({ key, ...job }) => {
@@ -121,6 +131,7 @@ async function settleJobs(
 export async function settle(db: Db, settlements: Settlement[]): Promise<void> {
   if (settlements.length === 0) return;
   const byKey = new Map(settlements.map((settlement) => [settlement.key, settlement]));
+  // "+ 0" keeps the planner on the index of keys.
   const hasKey = sql<boolean>`key = any (${[...byKey.keys()]})`;
   for (const { run_id } of await db
     .selectFrom('judge_jobs')
@@ -134,7 +145,7 @@ export async function settle(db: Db, settlements: Settlement[]): Promise<void> {
 
 /** Gives an error to every job that waits on the same Rubric of the same Run. */
 export const giveUp = (db: Db, job: Job, reason: string | null) =>
-  settleJobs(db, job.run_id, sql`run_id = ${job.run_id} and rubric + 0 = ${job.rubric}`, (key) => ({
+  settleJobs(db, job.run_id, sql`run_id = ${job.run_id} and rubric = ${job.rubric}`, (key) => ({
     key,
     code: 'e',
     reason,

@@ -23,6 +23,8 @@ import {
 /** After this many questions in a row that got no answer, the judge counts as dead. */
 const DEAD_AFTER = 100;
 
+const queueOf = (job: Job) => `${job.run_id} ${job.rubric}`;
+
 export class JudgeWorker {
   private readonly client: JudgeClient;
   private readonly limit: LimitFunction;
@@ -34,7 +36,8 @@ export class JudgeWorker {
   /** By Run and Rubric: jobs are being failed wholesale, so no more are taken on. */
   private readonly givingUp = new Set<string>();
   private lastRun = 0;
-  private unanswered = 0;
+  /** By Run and Rubric: the questions in a row that got no answer. */
+  private readonly unanswered = new Map<string, number>();
 
   constructor(private readonly services: Services) {
     this.client = new JudgeClient(services.config.judge);
@@ -86,7 +89,9 @@ export class JudgeWorker {
         signals.wake('judge');
         return this.client.ask(check.model as string, JUDGE_PROMPTS[prompt_version!]!, job.question, this.halt.signal);
       });
-      this.unanswered = fault === 'down' ? this.unanswered + 1 : 0;
+      const failures = fault === 'down' ? (this.unanswered.get(queueOf(job)) ?? 0) + 1 : 0;
+      if (failures > 0) this.unanswered.set(queueOf(job), failures);
+      else this.unanswered.delete(queueOf(job));
       const code = verdict === 'error' ? 'e' : (verdict === 'pass') !== !!check.negate ? 'p' : 'f';
       const isNegated = check.negate && code !== 'e';
       const settlement = {
@@ -97,7 +102,7 @@ export class JudgeWorker {
         ...tokens,
       };
       if (code !== 'e') await this.persistently(() => rememberAnswer(db, settlement));
-      const isHopeless = fault === 'refused' || this.unanswered >= DEAD_AFTER;
+      const isHopeless = fault === 'refused' || failures >= DEAD_AFTER;
       await Promise.all([this.record(settlement), isHopeless && this.abandon(job, settlement.reason)]);
       if (code === 'e') await releaseLeases(db, [job.key]);
     } catch (error) {
@@ -109,10 +114,10 @@ export class JudgeWorker {
   }
 
   private async abandon(job: Job, reason: string): Promise<void> {
-    const name = `${job.run_id} ${job.rubric}`;
+    const name = queueOf(job);
     if (this.givingUp.has(name)) return;
     this.givingUp.add(name);
-    this.unanswered = 0;
+    this.unanswered.delete(name);
     await this.settling(() => giveUp(this.services.workers, job, reason)).finally(() => this.givingUp.delete(name));
     this.services.signals.wake('judge');
   }

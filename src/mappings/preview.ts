@@ -1,112 +1,28 @@
 import { sql } from 'kysely';
-import { type CopyRows, copyIn } from '../db/copy.js';
 import type { Db, Trx } from '../db/pool.js';
-import { TELEMETRY_FIELDS } from '../db/schema.js';
 import { ints, secondsFromNow } from '../db/sql.js';
 import { Problem } from '../errors.js';
+import { cellOf } from '../json/stored.js';
 import { findMissing } from '../runs/missing.js';
 import { START } from '../runs/outputs.js';
 import { findRun, type Run, selectRuns } from '../runs/queries.js';
 import type { Services } from '../services.js';
-import { caseFinder } from '../snapshots/case-finder.js';
 import { readFrozenCases, type Snapshot } from '../snapshots/queries.js';
-import { cellOf, checkSlots } from '../snapshots/template.js';
-import { overlap, slices } from '../streams.js';
-import { clip, toStorable } from '../text.js';
+import { checkSlots } from '../snapshots/slots.js';
+import { clip } from '../text.js';
 import { requireFile } from '../uploads/receive.js';
 import type { Spool } from '../uploads/spool.js';
-import { compareWithRun } from './compare.js';
-import { type Entries, Entry, entriesOfFile, entriesOfRun } from './entries.js';
+import { type Entry, entriesOfFile, entriesOfRun } from './entries.js';
 import { issueRows, missingIssue, presentIssues } from './issues.js';
-import { joinCases } from './join.js';
 import { Ledger } from './ledger.js';
-import { type Preview, rowId } from './queries.js';
+import type { Preview } from './queries.js';
 import { ISSUE_KINDS, type MappingOptions, type Sample } from './schemas.js';
-import { readTarget, type Target } from './target.js';
+import { FEW, type Job, storeRows } from './store-rows.js';
+import { readTarget } from './target.js';
 
-const FEW = 5;
 const SAMPLE_CHARS = 200;
-const ISSUES_PER_WRITE = 5000;
 /** A small shard must not pay for a scan of a large Run just to name a few empty slots. */
 const MISSING_SEARCH_SLOTS = 20_000;
-
-const ROW_COLUMNS = [
-  'id',
-  'line',
-  'kind',
-  'case_id',
-  'detail',
-  'ordinal',
-  'attempt',
-  'replaces',
-  'copied_from',
-  'output',
-  'output_is_json',
-  'error',
-  'metadata',
-  ...TELEMETRY_FIELDS,
-];
-const NOTHING = new Entry(0);
-
-function writeRow(rows: CopyRows, id: number, entry: Entry): void {
-  const kept = entry.kind === 'inserted' || entry.kind === 'updated' ? entry : NOTHING;
-  const caseId = entry.ordinal === null && entry.caseId !== null ? toStorable(clip(entry.caseId, 1024)) : entry.caseId;
-  rows
-    .row()
-    .bigint(id)
-    .int(entry.line)
-    .text(entry.kind)
-    .text(caseId)
-    .text(entry.detail)
-    .int(entry.ordinal)
-    .smallint(entry.attempt);
-  rows
-    .bigint(kept.held)
-    .bigint(kept.copiedFrom)
-    .text(kept.output)
-    .boolean(kept.output_is_json)
-    .text(kept.error)
-    .text(kept.metadata);
-  rows.float(kept.latency_ms).int(kept.input_tokens).int(kept.output_tokens).int(kept.total_tokens).numeric(kept.cost);
-}
-
-interface Job {
-  snapshot: Snapshot;
-  run: Run | undefined;
-  target: Target;
-  mappingId: number;
-  ledger: Ledger;
-}
-
-/** Reads, joins, compares and writes the rows, each step a batch ahead of the next. Returns the first joined rows. */
-async function storeRows(
-  trx: Trx,
-  db: Db,
-  { snapshot, run, mappingId, ledger }: Job,
-  { reading, batches }: Entries,
-  connected: AbortSignal,
-): Promise<Entry[]> {
-  const findCases = caseFinder(db, snapshot);
-  const joined = overlap(batches, (entries) => joinCases(db, snapshot.id, findCases, entries, reading.isTable));
-  const placed = overlap(joined, async (entries) => {
-    connected.throwIfAborted();
-    for (const entry of entries) ledger.assign(entry);
-    return run ? compareWithRun(db, run.id, entries, ledger) : entries;
-  });
-  const firstJoined: Entry[] = [];
-  await copyIn(trx, 'mapping_rows', ROW_COLUMNS, placed, (rows, entry) => {
-    if (firstJoined.length < FEW && entry.ordinal !== null) firstJoined.push(entry);
-    writeRow(rows, rowId(mappingId, ledger.add(entry)), entry);
-  });
-  await copyIn(
-    trx,
-    'mapping_issues',
-    ['row_id', 'kind', 'detail'],
-    slices(ledger.close(), ISSUES_PER_WRITE),
-    (rows, { rowNumber, kind, detail }) => rows.row().bigint(rowId(mappingId, rowNumber)).text(kind).text(detail),
-  );
-  return firstJoined;
-}
 
 async function samplesOf(db: Db, snapshot: Snapshot, entries: Entry[]): Promise<Sample[]> {
   const { rows } = await readFrozenCases(

@@ -1,6 +1,7 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { deleteLapsedLeases } from '../evaluation/judge-queue.js';
 import { deleteExpiredPreviews } from '../mappings/queries.js';
 import type { Services } from '../services.js';
 import { spoolFolder } from '../uploads/spool.js';
@@ -18,6 +19,7 @@ export async function runJanitor({ imports, config, draining, log }: Services): 
     try {
       await deleteStrayFiles(spoolFolder(config));
       await deleteExpiredPreviews(imports);
+      await deleteLapsedLeases(imports);
     } catch (error) {
       log.warn({ err: error }, 'Cleaning up failed, and will be tried again');
     }

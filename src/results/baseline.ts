@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { Db } from '../db/pool.js';
 import { Problem } from '../errors.js';
-import { findRun, type Run, selectRuns } from '../runs/queries.js';
+import { findRun, IS_COMPLETE, type Run, selectRuns } from '../runs/queries.js';
 import { nameOf } from '../snapshots/queries.js';
 import { quote } from '../text.js';
 import type { DiffQuery } from './schemas.js';
@@ -15,9 +15,7 @@ function newestOf(db: Db, run: Run, candidate: string, acrossVersions = false) {
     .where('s.benchmark_id', '=', run.benchmark_id)
     .where('r.candidate', '=', candidate)
     .where('r.id', '<>', run.id)
-    .where(
-      sql<boolean>`r.present = s.case_count * r.attempts and r.results_pending + r.results_awaited + r.results_errored = 0`,
-    )
+    .where(IS_COMPLETE)
     .$if(!acrossVersions, (runs) => runs.orderBy(sql`r.snapshot_id <> ${run.snapshot_id}`))
     .orderBy('r.id', 'desc')
     .limit(1)

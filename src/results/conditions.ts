@@ -1,7 +1,7 @@
-import { policyOf } from '../benchmarks/rubrics.js';
 import { Problem } from '../errors.js';
 import { caseIdsAt } from '../runs/missing.js';
 import { casesTagged, rubricNamed, unknownName } from '../runs/names.js';
+import { policiesOf } from '../runs/queries.js';
 import { quote } from '../text.js';
 import { asksForBaseline } from './baseline.js';
 import type { Evidence } from './evidence.js';
@@ -109,7 +109,7 @@ async function namedRates(
         'invalid_request',
         `${kind} is ${quote(spec)}. Write ${kind}=NAME:RATE with a rate from 0 to 1, such as 0.9.`,
       );
-    const policies = [...new Set(run.rubrics.map(({ rubric }) => policyOf(rubric)))];
+    const policies = policiesOf(run);
     if (kind === 'policy' && !policies.includes(name)) throw unknownName(run, 'Policy', name, policies);
     if (kind === 'rubric') rubricNamed(run, name);
     if (kind === 'tag') await casesTagged(db, run, name);

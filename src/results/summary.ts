@@ -3,7 +3,7 @@ import { policyOf } from '../benchmarks/rubrics.js';
 import type { Db } from '../db/pool.js';
 import { TELEMETRY_FIELDS, type Telemetry } from '../db/schema.js';
 import { range, STATE_COUNT, State, scanGrids } from '../runs/grid.js';
-import { isComplete, runRef, type ScoredRun } from '../runs/queries.js';
+import { isComplete, policiesOf, runRef, type ScoredRun } from '../runs/queries.js';
 import { frozenTags, snapshotRef } from '../snapshots/queries.js';
 import type { Measure, Summary } from './schemas.js';
 import { Tally } from './tally.js';
@@ -31,7 +31,7 @@ export async function measureRates(db: Db, run: ScoredRun) {
   const entry = (name: string, rubrics: number[]) => ({ name, rubrics, tally: new Tally(run.attempts) });
   const overall = entry('', range(0, run.rubrics.length));
   const rubrics = run.rubrics.map(({ rubric, ordinal }) => entry(rubric, [ordinal]));
-  const policies = [...new Set(run.rubrics.map(({ rubric }) => policyOf(rubric)))].map((policy) =>
+  const policies = policiesOf(run).map((policy) =>
     entry(
       policy,
       run.rubrics.filter(({ rubric }) => policyOf(rubric) === policy).map(({ ordinal }) => ordinal),

@@ -1,5 +1,6 @@
 import type { Static } from '@sinclair/typebox';
-import type { InferResult } from 'kysely';
+import { type InferResult, sql } from 'kysely';
+import { policyOf } from '../benchmarks/rubrics.js';
 import type { Db, Trx } from '../db/pool.js';
 import { Problem } from '../errors.js';
 import { asUuid } from '../http/schemas.js';
@@ -58,6 +59,11 @@ const slotCount = (run: Run) => run.case_count * run.attempts;
 export const missingCount = (run: Run) => slotCount(run) - run.present - run.errored;
 export const isComplete = (run: Run) =>
   run.present === slotCount(run) && run.results_pending + run.results_awaited + run.results_errored === 0;
+
+/** `isComplete`, as a condition on `selectRuns`. */
+export const IS_COMPLETE = sql<boolean>`r.present = s.case_count * r.attempts and r.results_pending + r.results_awaited + r.results_errored = 0`;
+
+export const policiesOf = (run: ScoredRun) => [...new Set(run.rubrics.map(({ rubric }) => policyOf(rubric)))];
 
 export const runRef = (run: Run): RunRef => ({ id: run.public_id, label: run.label, snapshot: snapshotRef(run) });
 

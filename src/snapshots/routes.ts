@@ -25,7 +25,8 @@ import {
   SnapshotParams,
   Version,
 } from './schemas.js';
-import { checkSlots, TEMPLATE_FORMATS, template } from './template.js';
+import { checkSlots } from './slots.js';
+import { TEMPLATE_FORMATS, template } from './template.js';
 
 const SNAPSHOTS = '/v1/benchmarks/:benchmark/snapshots';
 

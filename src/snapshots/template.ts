@@ -1,8 +1,8 @@
 import { caseIdOf } from '../benchmarks/contents.js';
-import type { Limits } from '../config.js';
 import type { Db } from '../db/pool.js';
 import { Problem } from '../errors.js';
 import type { Chunks } from '../http/download.js';
+import { cellOf } from '../json/stored.js';
 import { csvLines } from '../writers/csv.js';
 import { XLSX_MOST_CHARS, XLSX_MOST_ROWS, xlsxOf } from '../writers/xlsx.js';
 import { type FrozenCase, frozenCases, type Snapshot } from './queries.js';
@@ -13,17 +13,6 @@ const TO_FILL = ['output', 'latency_ms', 'input_tokens', 'output_tokens', 'cost'
 const BATCH_CHARS = 1 << 18;
 
 type Question = FrozenCase<'input' | 'context'>;
-
-export function checkSlots(snapshot: Snapshot, attempts: number, limits: Limits): void {
-  if (attempts > limits.attempts)
-    throw new Problem('limit_exceeded', `A Run is limited to ${limits.attempts} attempts. Ask for fewer.`);
-  if (snapshot.case_count * attempts > limits.slots) {
-    throw new Problem(
-      'limit_exceeded',
-      `A Run is limited to ${limits.slots} slots, and ${snapshot.case_count} Cases with ${attempts} attempts are more. Ask for fewer attempts.`,
-    );
-  }
-}
 
 /** A row for each slot, in batches of bounded size however many attempts there are. */
 async function* slots<Row>(
@@ -49,9 +38,6 @@ async function* slots<Row>(
   }
   yield rows;
 }
-
-/** A frozen value as a table shows it. */
-export const cellOf = (json: string): string => (json === 'null' ? '' : json.startsWith('"') ? JSON.parse(json) : json);
 
 /** A file to fill with outputs. It never holds references. */
 export function template(

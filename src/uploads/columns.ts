@@ -20,6 +20,9 @@ export interface Target {
   steps: string[];
 }
 
+/** A target as the `columns` option spells it. */
+export const nameOfTarget = ({ field, metadataKey }: Target) => field ?? METADATA + metadataKey;
+
 interface Assignment {
   name: string;
   from: string;
@@ -81,7 +84,7 @@ export class Columns {
     if (targets.length === 0) targets = this.byName(column);
     if (this.known.size < MOST_REPORTED || targets.some(({ field }) => field)) {
       this.known.set(column, targets);
-      const names = targets.map(({ field, metadataKey }) => field ?? METADATA + metadataKey);
+      const names = targets.map(nameOfTarget);
       this.reading.columns.set(column, names.join(', ') || 'ignored');
     }
     return targets;
@@ -89,14 +92,15 @@ export class Columns {
 
   /** Puts one cell's value into its row. */
   place(row: Row, targets: Target[], cell: Json): void {
-    for (const { field, metadataKey, steps } of targets) {
+    for (const target of targets) {
+      const { field, metadataKey, steps } = target;
       const value = steps.length === 0 ? cell : valueAt(typeof cell === 'string' ? tryParseJson(cell) : cell, steps);
       if (value === undefined) continue;
       if (field === 'metadata') this.addMetadataObject(row, value);
       else if (field === undefined) this.addMetadata(row, metadataKey!, value);
       else if (row.values[field] !== undefined) row.fault ??= `Two keys of this row both mean ${field}. Keep one.`;
       else row.values[field] = value;
-      if (steps.length > 0 || !this.reading.isTable) this.found.add(field ?? METADATA + metadataKey);
+      if (steps.length > 0 || !this.reading.isTable) this.found.add(nameOfTarget(target));
     }
   }
 

@@ -1,44 +1,10 @@
 import { Problem } from '../errors.js';
 import { countOf, quote } from '../text.js';
-import { type Columns, normalName, type Target } from './columns.js';
+import { type Columns, nameOfTarget, normalName, type Target } from './columns.js';
+import { type Cell, isBlank, isPositional, isUnnamed } from './header.js';
 import type { Row } from './rows.js';
 
-/** CSV has only text. A workbook also has numbers, dates, and formulas that gave no value. */
-export type Cell = string | number | Date | Error;
-
-/** How many rows of titles and blanks may stand above the header. */
-export const HEADER_SEARCH_ROWS = 50;
 const MOST_COLUMNS = 2000;
-
-const isBlank = (cell: Cell) => typeof cell === 'string' && cell.trim() === '';
-const filled = (cells: Cell[]) => cells.filter((cell) => !isBlank(cell)).length;
-const isUnnamed = (name: string) => /^(Unnamed: \d+)?$/.test(name.trim());
-
-const isPositional = ({ assignments }: Columns) =>
-  assignments.length > 0 && assignments.every(({ from }) => /^[1-9]\d{0,4}$/.test(from));
-
-/**
- * Finds the header among a table's first rows: the first of several cells that names the required fields or any two, else the first that names one and
- * has nothing but titles above it. `score` counts those names, so that separators and sheets can be compared.
- */
-export function findHeader(rows: Iterable<Cell[]>, columns: Columns): { index: number; score: number; width: number } {
-  const positional = isPositional(columns);
-  let best: ReturnType<typeof findHeader> | undefined;
-  let onlyTitles = true;
-  let index = -1;
-  for (const cells of rows) {
-    index++;
-    const width = filled(cells);
-    if (width === 0) continue;
-    if (positional) return { index, score: 0, width };
-    const score = cells.filter((cell) => columns.recognises(String(cell))).length;
-    if (score >= 2 || (width >= 2 && columns.suffice(cells.map(String)))) return { index, score, width };
-    if (onlyTitles && (!best || score > best.score || (score === best.score && best.width === 1 && best.score === 0)))
-      best = { index, score, width };
-    onlyTitles &&= width === 1;
-  }
-  return best ?? { index: 0, score: 0, width: 0 };
-}
 
 /** Turns a table's rows of cells into Rows. The first row that it is given is the header, if the table has one. */
 export class Table {
@@ -56,6 +22,13 @@ export class Table {
       this.header = this.readHeader(cells.map(String));
       if (this.names.size > 0) return undefined;
     }
+    // A file that was appended keeps its byte-order mark, which hides the quotes of its first cell from the parser.
+    if (
+      typeof cells[0] === 'string' &&
+      cells[0].startsWith('\ufeff"') &&
+      this.isLikeHeader(cells.with(0, cells[0].slice(2, -1)))
+    )
+      cells[0] = cells[0].slice(2, -1);
     if (this.isLikeHeader(cells)) {
       // Files that were joined end to end repeat their header.
       if (this.header.every((name, index) => normalName(name) === normalName(String(cells[index] ?? ''))))
@@ -106,10 +79,8 @@ export class Table {
       seen.add(normalName(name));
       return this.columns.targets(name);
     });
-    const fieldsAt = (targets: Target[] = []) =>
-      targets.map(({ field, metadataKey }) => field ?? `metadata.${metadataKey}`);
     this.columns.declare(
-      this.targets.flatMap((targets) => fieldsAt(targets?.filter(({ steps }) => steps.length === 0))),
+      this.targets.flatMap((targets = []) => targets.filter(({ steps }) => steps.length === 0).map(nameOfTarget)),
     );
     // Whether a path leads anywhere is known only after the rows.
     if (!this.targets.some((targets) => targets?.some(({ steps }) => steps.length > 0)))

@@ -162,6 +162,11 @@ t.test('a reason says what was expected and what was found', async (t) => {
   );
 });
 
+t.test('an output that is slow to parse still gets a verdict', async (t) => {
+  const run = await (await api.snapshot(yesCases(1))).run(`{"case_id":"q0","output":[${'1.0,'.repeat(1e6)}1]}`);
+  t.match(await run.get(), { evaluation: { done: 1 } });
+});
+
 t.test('a check that would run for minutes is an error for that output alone', async (t) => {
   const snapshot = await api.snapshot(yesCases(3), {
     slow: { kind: 'json_schema', schema: { uniqueItems: true } },

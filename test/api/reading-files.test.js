@@ -143,6 +143,10 @@ t.test('a row that is broken off, or a second table, is not taken for Cases', as
   t.match(ok(await benchmark.upload('input,label,topic\nWhat is a pointer?,reference,context')).counts, {
     inserted: 1,
   });
+  t.match(ok(await benchmark.upload('input,answer\nfirst,1\n"a table:\n| input | context |\n",2')).counts, {
+    inserted: 2,
+  });
+  t.match(ok(await benchmark.upload('"case_id",input\nm,x\n\ufeff"case_id",input\nn,y')).counts, { inserted: 2 });
   t.match(ok(await benchmark.upload('case_id,input\na,x\nCase ID,Input\nb,y')).counts, { inserted: 2 });
 });
 

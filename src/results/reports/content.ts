@@ -1,11 +1,11 @@
 import { TELEMETRY_FIELDS } from '../../db/schema.js';
+import { cellOf } from '../../json/stored.js';
 import { textOf, writeJson } from '../../json/write.js';
 import { presentOutputs, readOutputs, START, theseSlots } from '../../runs/outputs.js';
 import { presentRun } from '../../runs/queries.js';
 import type { Output } from '../../runs/schemas.js';
 import { findSlots } from '../../runs/search.js';
 import type { Services } from '../../services.js';
-import { cellOf } from '../../snapshots/template.js';
 import { readDemands } from '../conditions.js';
 import type { Evidence } from '../evidence.js';
 import { describeChange, percent, span } from '../format.js';

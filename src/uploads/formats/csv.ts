@@ -5,8 +5,9 @@ import type { Services } from '../../services.js';
 import { inBatches, peek } from '../../streams.js';
 import type { Columns } from '../columns.js';
 import { countLineBreaks, notInEncoding } from '../decode.js';
+import { findHeader, HEADER_SEARCH_ROWS } from '../header.js';
 import { checkBlankRun, type Reading, type Row, rowTooLarge } from '../rows.js';
-import { findHeader, HEADER_SEARCH_ROWS, Table } from '../table.js';
+import { Table } from '../table.js';
 import { type CsvRecords, DIALECT } from './csv-records.js';
 
 const JOB_CHARS = 500_000;
@@ -15,7 +16,7 @@ const HEADER_CHARS = 1 << 16;
 const STRAY_QUOTE =
   'A quoted value has a stray quote, or a space or text outside its quotes. Write each quote inside a value twice ("").';
 
-/** Where the table starts, and its separator: the one under which the header names the most fields. */
+/** Where the table starts, and its separator: the one that gives the first certain header, or else the likeliest. */
 function findDialect(head: string, columns: Columns) {
   const hint = /^"?sep=(.)"?[ ,;\t]*(\r\n?|\n)/i.exec(head);
   const starts = [hint?.[0].length ?? 0];
@@ -23,17 +24,21 @@ function findDialect(head: string, columns: Columns) {
     if (index >= starts[0]! && starts.push(index + lineBreak.length) > HEADER_SEARCH_ROWS) break;
   }
   // Each line is tried as a start, so that a stray quote in a title cannot swallow the header.
-  function* firstRows(delimiter: string) {
-    for (const start of starts) {
+  function* firstRows(delimiter: string, count: number) {
+    for (const start of starts.slice(0, count)) {
       const text = head.slice(start, start + HEADER_CHARS);
       yield parse(text, { ...DIALECT, delimiter, to: 1, skip_records_with_error: true })[0] ?? [];
     }
   }
-  let best = { separator: ',', index: 0, score: -1, width: 0 };
+  let best = { separator: ',', index: 0, score: -1, width: 0, isCertain: false };
   for (const separator of hint ? [hint[1]!] : SEPARATORS) {
-    const found = { separator, ...findHeader(firstRows(separator), columns) };
-    if (found.score > best.score || (found.score === 0 && best.score === 0 && found.width > best.width)) best = found;
-    if (best.score >= 2) break;
+    // Below a certain header, a line that looks like another is inside a value.
+    const found = {
+      separator,
+      ...findHeader(firstRows(separator, best.isCertain ? best.index : starts.length), columns),
+    };
+    const isLikelier = found.score > best.score || (found.score === 0 && best.score === 0 && found.width > best.width);
+    if (found.isCertain || (isLikelier && !best.isCertain)) best = found;
   }
   return { separator: best.separator, start: starts[best.index]! };
 }

@@ -7,7 +7,7 @@ import { damagedZip, expandedSize, type Zip } from './zip.js';
 
 const BATCH_BYTES = 1 << 20;
 
-function textOf(content: Buffer): string {
+function decodeEntry(content: Buffer): string {
   try {
     return utf8toString(content);
   } catch {
@@ -27,7 +27,7 @@ export async function* readEvalLog(zip: Zip, config: Config): AsyncGenerator<Jso
   let batch: JsonRecord[] = [];
   let bytes = 0;
   for (const [index, entry] of samples.entries()) {
-    batch.push(readRecord(textOf(await zip.read(entry)), index + 1, limits));
+    batch.push(readRecord(decodeEntry(await zip.read(entry)), index + 1, limits));
     bytes += entry.uncompressedSize;
     if (bytes < BATCH_BYTES) continue;
     yield batch;

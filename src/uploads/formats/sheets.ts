@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Cell } from '../table.js';
+import type { Cell } from '../header.js';
 
 const FAILED = `${randomUUID()}:`;
 const FORMULA_CELL = /<c ([^<>]*[^<>/])>(<f[^<>]*>(?:[^<]*<\/f>)?)?(?:<v ?\/>|<v>([^<]*)<\/v>)?<\/c>/g;
@@ -9,7 +9,8 @@ function markFailedFormulas(sheet: Uint8Array): Uint8Array {
   const bytes = Buffer.from(sheet.buffer, sheet.byteOffset, sheet.length);
   if (!bytes.includes('<f') && !bytes.includes('t="e"')) return sheet;
   const marked = bytes.toString('latin1').replace(FORMULA_CELL, (cell, attributes: string, formula, value) => {
-    const hasFailed = attributes.includes('t="e"') || (formula && !value && !attributes.includes('t="str"'));
+    const hasFailed =
+      attributes.includes('t="e"') || (formula && !value && !(attributes.includes('t="str"') && cell.includes('<v')));
     return hasFailed
       ? `<c ${attributes.replace(/\bt="\w+"/, '')} t="str"><v>${FAILED}${value || 'no value'}</v></c>`
       : cell;

@@ -3,8 +3,9 @@ import type { Services } from '../../services.js';
 import { slices } from '../../streams.js';
 import { listOf, quote } from '../../text.js';
 import type { Columns } from '../columns.js';
+import { findHeader, HEADER_SEARCH_ROWS } from '../header.js';
 import { BATCH_ROWS, documentTooLarge, isTooLong, type Row, rowTooLarge } from '../rows.js';
-import { findHeader, HEADER_SEARCH_ROWS, Table } from '../table.js';
+import { Table } from '../table.js';
 import { damagedZip, expandedSize, type Zip } from './zip.js';
 
 async function loadSheets(zip: Zip, { threads, config: { limits } }: Services) {
@@ -51,7 +52,7 @@ export async function* readWorkbook(
 ): AsyncGenerator<Row[]> {
   const sheets = (await loadSheets(zip, services)).map((sheet) => ({
     ...sheet,
-    header: findHeader(sheet.rows.slice(0, HEADER_SEARCH_ROWS), columns),
+    header: findHeader(sheet.rows.slice(0, HEADER_SEARCH_ROWS + 1), columns),
   }));
   const sheet = pickSheet(sheets, wanted, columns.spec.required.length);
   if (!sheet) return;

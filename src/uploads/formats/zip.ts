@@ -14,7 +14,7 @@ const ZSTD = 93;
 export const damagedZip = () =>
   new Problem(
     'invalid_upload',
-    'The file is a zip archive, but not a whole .xlsx workbook or Inspect .eval log. Save it again, or send its content unzipped.',
+    'The file is not a whole .xlsx workbook or Inspect .eval log. Save it again; from any other zip archive, send the file inside.',
   );
 
 /** Reads ahead, because a zip's headers and small entries would each cost a call to the disk. */
@@ -68,12 +68,13 @@ export class Zip {
     try {
       const reader = new SpoolReader(file);
       const zip = await yauzl.fromRandomAccessReaderPromise(reader, file.size, { autoClose: false });
-      if (zip.entryCount > MOST_ENTRIES) throw damagedZip();
+      if (zip.entryCount > MOST_ENTRIES)
+        throw new Problem('limit_exceeded', `An archive is limited to ${MOST_ENTRIES} entries. Split it.`);
       const entries = new Map<string, Entry>();
       for await (const entry of zip.eachEntry()) entries.set(entry.fileName, entry);
       return new Zip(zip, reader, entries);
-    } catch {
-      throw damagedZip();
+    } catch (error) {
+      throw error instanceof Problem ? error : damagedZip();
     }
   }
 
@@ -88,8 +89,8 @@ export class Zip {
       if (method === ZSTD) content = unzstd(content, size);
       if (content.length !== size || crc32(content) !== entry.crc32) throw damagedZip();
       return content;
-    } catch {
-      throw damagedZip();
+    } catch (error) {
+      throw error instanceof Problem ? error : damagedZip();
     }
   }
 }

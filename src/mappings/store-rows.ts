@@ -1,0 +1,96 @@
+import { type CopyRows, copyIn } from '../db/copy.js';
+import type { Db, Trx } from '../db/pool.js';
+import { TELEMETRY_FIELDS } from '../db/schema.js';
+import type { Run } from '../runs/queries.js';
+import { caseFinder } from '../snapshots/case-finder.js';
+import type { Snapshot } from '../snapshots/queries.js';
+import { overlap, slices } from '../streams.js';
+import { clip, toStorable } from '../text.js';
+import { compareWithRun } from './compare.js';
+import { type Entries, Entry } from './entries.js';
+import { joinCases } from './join.js';
+import type { Ledger } from './ledger.js';
+import { rowId } from './queries.js';
+import type { Target } from './target.js';
+
+/** How many samples, and issues of each kind, a preview shows. */
+export const FEW = 5;
+const ISSUES_PER_WRITE = 5000;
+
+const ROW_COLUMNS = [
+  'id',
+  'line',
+  'kind',
+  'case_id',
+  'detail',
+  'ordinal',
+  'attempt',
+  'replaces',
+  'copied_from',
+  'output',
+  'output_is_json',
+  'error',
+  'metadata',
+  ...TELEMETRY_FIELDS,
+];
+const NOTHING = new Entry(0);
+
+function writeRow(rows: CopyRows, id: number, entry: Entry): void {
+  const kept = entry.kind === 'inserted' || entry.kind === 'updated' ? entry : NOTHING;
+  const caseId = entry.ordinal === null && entry.caseId !== null ? toStorable(clip(entry.caseId, 1024)) : entry.caseId;
+  rows
+    .row()
+    .bigint(id)
+    .int(entry.line)
+    .text(entry.kind)
+    .text(caseId)
+    .text(entry.detail)
+    .int(entry.ordinal)
+    .smallint(entry.attempt);
+  rows
+    .bigint(kept.held)
+    .bigint(kept.copiedFrom)
+    .text(kept.output)
+    .boolean(kept.output_is_json)
+    .text(kept.error)
+    .text(kept.metadata);
+  rows.float(kept.latency_ms).int(kept.input_tokens).int(kept.output_tokens).int(kept.total_tokens).numeric(kept.cost);
+}
+
+export interface Job {
+  snapshot: Snapshot;
+  run: Run | undefined;
+  target: Target;
+  mappingId: number;
+  ledger: Ledger;
+}
+
+/** Reads, joins, compares and writes the rows, each step a batch ahead of the next. Returns the first joined rows. */
+export async function storeRows(
+  trx: Trx,
+  db: Db,
+  { snapshot, run, mappingId, ledger }: Job,
+  { reading, batches }: Entries,
+  connected: AbortSignal,
+): Promise<Entry[]> {
+  const findCases = caseFinder(db, snapshot);
+  const joined = overlap(batches, (entries) => joinCases(db, snapshot.id, findCases, entries, reading.isTable));
+  const placed = overlap(joined, async (entries) => {
+    connected.throwIfAborted();
+    for (const entry of entries) ledger.assign(entry);
+    return run ? compareWithRun(db, run.id, entries, ledger) : entries;
+  });
+  const firstJoined: Entry[] = [];
+  await copyIn(trx, 'mapping_rows', ROW_COLUMNS, placed, (rows, entry) => {
+    if (firstJoined.length < FEW && entry.ordinal !== null) firstJoined.push(entry);
+    writeRow(rows, rowId(mappingId, ledger.add(entry)), entry);
+  });
+  await copyIn(
+    trx,
+    'mapping_issues',
+    ['row_id', 'kind', 'detail'],
+    slices(ledger.close(), ISSUES_PER_WRITE),
+    (rows, { rowNumber, kind, detail }) => rows.row().bigint(rowId(mappingId, rowNumber)).text(kind).text(detail),
+  );
+  return firstJoined;
+}
