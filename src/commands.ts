@@ -4,6 +4,7 @@ import type { Config } from './config.js';
 import { type Database, openDatabase } from './database.js';
 import { StartupError } from './errors.js';
 import { createLog } from './log.js';
+import { governMemory } from './operations/memory.js';
 import { type Roles, startService } from './service.js';
 
 function keyAdvice(config: Config): string {
@@ -15,6 +16,7 @@ function keyAdvice(config: Config): string {
 /** Serves until SIGTERM or SIGINT. A signal during the start is held until the service can stop cleanly. */
 export async function serve(config: Config, roles: Roles): Promise<void> {
   const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  governMemory();
   const log = createLog(config.logLevel);
   const { url, stop } = await startService(config, log, roles);
   console.error(

@@ -6,7 +6,7 @@ import { storedJson } from '../json/stored.js';
 import type { JsonObject } from '../json/value.js';
 import { inBatches } from '../streams.js';
 
-export const CASES_PER_BATCH = 4000;
+export const CASES_PER_BATCH = 2000;
 
 export interface CaseName {
   base_id: string;

@@ -1,6 +1,7 @@
 import { caseValuesOf } from '../checks/kinds.js';
 import type { Config } from '../config.js';
 import type { CaseField } from '../db/schema.js';
+import { cellOf } from '../json/stored.js';
 import { type Json, pathSteps, valueAt } from '../json/value.js';
 import { percentile } from '../stats/percentile.js';
 import { byUtf8, codePoints, countOf, listOf, quote } from '../text.js';
@@ -67,7 +68,7 @@ export class Survey {
       if (!this.tagged.has(tag)) this.tagged.set(tag, []);
       this.tagged.get(tag)!.push(this.caseCount);
     }
-    this.inputLengths.push(codePoints(row.input.startsWith('"') ? JSON.parse(row.input) : row.input));
+    this.inputLengths.push(codePoints(cellOf(row.input)));
     this.counts.with_context += +(row.context !== 'null');
     this.counts.with_reference += +(row.reference !== 'null');
     this.counts.untagged += +(tags.length === 0);

@@ -37,12 +37,12 @@ async function readContent(cases: AsyncIterable<StoredCase[]>, survey: Survey, c
   const distinctMasks = new Map<string, string>();
   for await (const rows of cases) {
     for (const row of rows) {
+      hash.update(caseLine(row));
       const mask = survey.add(row);
       masks.push(distinctMasks.get(mask) ?? distinctMasks.set(mask, mask).get(mask)!);
       contentIds.push(row.content_id);
     }
     if (contentIds.length > config.limits.cases) throw tooManyCases(config);
-    hash.update(rows.map(caseLine).join(''));
   }
   return { hash: hash.digest('hex'), contentIds, masks };
 }
